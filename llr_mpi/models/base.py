@@ -1,0 +1,61 @@
+"""What a sampler may ask of a model. A model knows no MPI, and a sampler no physics."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A chain samples exp(−aE) between two walls, and tallies x = E − centre.
+WEIGHTS = np.dtype([("a", "f8"), ("centre", "f8"), ("lower", "f8"), ("upper", "f8")])
+
+# Sums over `count` visits. `accepted` sums the fraction of proposals that were accepted, and
+# `g` the G of the second estimate, −a = (kE + dG/dE)/G.
+TALLIES = np.dtype([(name, "f8") for name in ("count", "x", "xx", "accepted", "g")])
+
+# `slot` says which field a chain holds, so that a swap within a rank moves no lattice.
+# `walker` is the interval in which that configuration started.
+STATE = np.dtype([("energy", "f8"), ("slot", "i8"), ("walker", "i8")])
+
+
+@dataclass
+class Batch:
+    """The configurations of the neighbouring chains `first`, `first` + 1, …"""
+
+    fields: NDArray
+    state: NDArray
+    first: int
+
+    def __len__(self) -> int:
+        return len(self.state)
+
+    def __getitem__(self, part: slice) -> "Batch":
+        """A view of some of the chains, for one thread to work on."""
+        return Batch(self.fields, self.state[part], self.first + part.start)
+
+    def field(self, chain: int) -> NDArray:
+        return self.fields[self.state["slot"][chain]]
+
+
+class Model(Protocol):
+    """The compiled half of a model. Its `Theory` is the half that needs no compiler."""
+
+    def cold(self, chains: range) -> Batch:
+        """One ordered configuration for each chain."""
+
+    def advance(
+        self, batch: Batch, weights: NDArray, tallies: NDArray, key: int, round_: int, sweeps: int
+    ) -> None:
+        """Sweep every chain, without the GIL, and add to its tallies.
+
+        A chain outside its walls accepts only moves that bring it no further from them.
+        """
+
+    def survey(self, batch: Batch, weights: NDArray, key: int, round_: int) -> dict[str, NDArray]:
+        """Recompute E, try the model's global moves, and return a measurement for each chain."""
+
+    def export(self, batch: Batch, chain: int) -> NDArray:
+        """A configuration in site order, which `restore` turns back into the same bits."""
+
+    def restore(self, batch: Batch, chain: int, configuration: NDArray) -> None:
+        """Replace a configuration. Its energy is the caller's to set."""
