@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 # A chain samples exp(−aE) between two walls, and tallies x = E − centre.
 WEIGHTS = np.dtype([("a", "f8"), ("centre", "f8"), ("lower", "f8"), ("upper", "f8")])
 
-# Sums over `count` visits. `accepted` sums the fraction of proposals that were accepted, and
+# Sums over `count` visits. `acceptance` sums the fraction of proposals that were accepted, and
 # `g` the G of the second estimate, −a = (kE + dG/dE)/G.
-TALLIES = np.dtype([(name, "f8") for name in ("count", "x", "xx", "accepted", "g")])
+TALLIES = np.dtype([(name, "f8") for name in ("count", "x", "xx", "acceptance", "g")])
 
 # `slot` says which field a chain holds, so that a swap within a rank moves no lattice.
 # `walker` is the interval in which that configuration started.

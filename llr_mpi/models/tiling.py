@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 MAX_LANES = 16
 CACHE_LINE = 64
-TILE = 32  # cells that are finished before a sweep moves on, while they are in the cache
 
 
 def row_width(lanes: int) -> int:
@@ -79,20 +78,3 @@ class Tiling:
         index = np.arange(math.prod(self.extents), dtype=np.int32).reshape(split)
         axes = [*range(1, len(split), 2), *range(0, len(split), 2)]
         return np.ascontiguousarray(index.transpose(axes).reshape(self.cells, self.lanes))
-
-    def schedule(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """The order of a sweep over links: (cells, groups), with groups[g] = (mu, start, stop).
-
-        The links U_mu(x) with x in cells[start:stop] share no plaquette. They have one colour,
-        and a step across mu changes the colour; a ring of odd length needs a third one.
-        """
-        colours = 3 if any(n % 2 for n in self.shape) else 2
-        position = np.indices(self.shape).reshape(len(self.shape), -1)
-        last_of_odd = [(x == n - 1) & (n % 2 == 1) for x, n in zip(position, self.shape, strict=True)]
-        ring = np.where(last_of_odd, 2, position % 2)
-        mu, cell = np.indices(ring.shape)
-        label = (cell // TILE * len(ring) + mu) * colours + (ring.sum(0) - ring) % colours
-        order = np.argsort(label, axis=None, kind="stable")
-        _, starts, sizes = np.unique(label.ravel()[order], return_index=True, return_counts=True)
-        groups = np.column_stack([mu.ravel()[order[starts]], starts, starts + sizes])
-        return cell.ravel()[order].astype(np.int32), groups.astype(np.int32)

@@ -23,10 +23,11 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @functools.cache
 def _build_digest() -> str:
-    """A hash of all that the machine code depends on: the package's source and the CPU."""
+    """A hash of all that the machine code depends on: the kernels' source and the CPU."""
     digest = hashlib.sha256(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
+    for folder in ("vector", "models", "sampling"):
+        for path in sorted((Path(__file__).parents[1] / folder).rglob("*.py")):
+            digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
 

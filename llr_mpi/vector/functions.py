@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from llr_mpi.vector.compile import inline
-from llr_mpi.vector.lanes import fma, negative, reinterpret, to_floats, where
+from llr_mpi.vector.lanes import fma, load, negative, reinterpret, store, to_floats, where
 
 Floats = Any  # a vector of float32; it exists in compiled code only
 Complex = tuple[Floats, Floats]
@@ -36,6 +36,24 @@ def plus(a: Complex, b: Complex) -> Complex:
 @inline
 def times(a: Complex, b: Complex) -> Complex:
     return fma(a[0], b[0], negative(a[1] * b[1])), fma(a[0], b[1], a[1] * b[0])
+
+
+@inline
+def times_plus(a: Complex, b: Complex, c: Complex) -> Complex:
+    """a·b + c."""
+    return fma(a[0], b[0], fma(negative(a[1]), b[1], c[0])), fma(a[0], b[1], fma(a[1], b[0], c[1]))
+
+
+@inline
+def put(array: Any, i: int, z: Complex) -> None:
+    """Store z in rows 2i and 2i + 1."""
+    store(array, 2 * i, z[0])
+    store(array, 2 * i + 1, z[1])
+
+
+@inline
+def get(array: Any, i: int, cuts: Any) -> Complex:
+    return load(array, 2 * i, cuts), load(array, 2 * i + 1, cuts)
 
 
 @inline

@@ -249,6 +249,16 @@ def scratch(_: Any, dtype: Any, size: Any) -> Any:
 
 
 @intrinsic
+def fence(_: Any, room: Any) -> Any:
+    """Make the compiler complete its stores to `room` here. It emits no instruction."""
+
+    def codegen(_context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        builder.asm(ir.FunctionType(ir.VoidType(), [args[0].type]), "", "r,~{memory}", args, True)
+
+    return types.void(room), codegen
+
+
+@intrinsic
 def load(_: Any, array: Any, row: Any, cuts: Any) -> Any:
     """One row of a C-ordered array whose last axis is the lanes."""
     vector = Vector(array.dtype, cuts.cuts)

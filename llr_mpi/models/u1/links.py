@@ -8,26 +8,26 @@ from typing import Any
 
 import numpy as np
 
+from llr_mpi.models.tiling import MAX_LANES
 from llr_mpi.vector.compile import inline
-from llr_mpi.vector.functions import Complex, conj, plus, times
-from llr_mpi.vector.lanes import across, dimensions, load, store
+from llr_mpi.vector.functions import Complex, conj, get, plus, put, times, times_plus
+from llr_mpi.vector.lanes import across, dimensions, fence
 
 Lattice = tuple[Any, Any, Any]
+
+CORNER_FLOATS = 4 * 4 * 2 * MAX_LANES  # room for a complex vector for each (mu, nu)
 
 
 @inline
 def link(lattice: Lattice, x: int, mu: int) -> Complex:
     field, _, cuts = lattice
-    row = 2 * (dimensions(cuts) * x + mu)
-    return load(field, row, cuts), load(field, row + 1, cuts)
+    return get(field, dimensions(cuts) * x + mu, cuts)
 
 
 @inline
 def set_link(lattice: Lattice, x: int, mu: int, value: Complex) -> None:
     field, _, cuts = lattice
-    row = 2 * (dimensions(cuts) * x + mu)
-    store(field, row, value[0])
-    store(field, row + 1, value[1])
+    put(field, dimensions(cuts) * x + mu, value)
 
 
 @inline
@@ -43,12 +43,12 @@ def _across(z: Complex, mu: int, sense: int, step: int) -> Complex:
 
 
 @inline
-def upper_staple(lattice: Lattice, x: int, mu: int, nu: int) -> Complex:
-    """U_nu(x + mu) U_mu(x + nu)* U_nu(x)*: times U_mu(x), it is the plaquette."""
+def corner(lattice: Lattice, x: int, mu: int, nu: int) -> Complex:
+    """U_nu(x + mu) U_mu(x + nu)*: the half of a plaquette that does not touch x."""
     ahead, beside = _step(lattice, x, 0, mu), _step(lattice, x, 0, nu)
     far = _across(link(lattice, x + ahead, nu), mu, 1, ahead)
     top = _across(link(lattice, x + beside, mu), nu, 1, beside)
-    return times(times(far, conj(top)), conj(link(lattice, x, nu)))
+    return times(far, conj(top))
 
 
 @inline
@@ -57,21 +57,46 @@ def lower_staple(lattice: Lattice, x: int, mu: int, nu: int) -> Complex:
     ahead, behind = _step(lattice, x, 0, mu), _step(lattice, x, 1, nu)
     y = x + behind
     far = _across(link(lattice, y + ahead, nu), mu, 1, ahead)
-    return _across(times(link(lattice, y, nu), conj(times(far, link(lattice, y, mu)))), nu, -1, behind)
+    staple = times(link(lattice, y, nu), conj(times(far, link(lattice, y, mu))))
+    return _across(staple, nu, -1, behind)
 
 
 @inline
-def _staple_pair(lattice: Lattice, x: int, mu: int, turn: int) -> Complex:
-    nu = (mu + turn) % dimensions(lattice[2])
-    return plus(lower_staple(lattice, x, mu, nu), upper_staple(lattice, x, mu, nu))
+def plaquette(lattice: Lattice, x: int, mu: int, nu: int) -> Complex:
+    """U_mu(x) U_nu(x + mu) U_mu(x + nu)* U_nu(x)*."""
+    return times(corner(lattice, x, mu, nu), times(link(lattice, x, mu), conj(link(lattice, x, nu))))
 
 
 @inline
-def staple(lattice: Lattice, x: int, mu: int) -> Complex:
-    """The sum S for which Re(U_mu(x) S) is the sum of the plaquettes that hold the link."""
-    s = _staple_pair(lattice, x, mu, 1)
+def _staple_pair(lattice: Lattice, x: int, mu: int, turn: int, corners: Any) -> Complex:
+    cuts = lattice[2]
+    nu = (mu + turn) % dimensions(cuts)
+    if mu < nu:
+        shared = corner(lattice, x, mu, nu)
+        put(corners, 4 * mu + nu, shared)
+    else:
+        shared = conj(get(corners, 4 * nu + mu, cuts))
+    return times_plus(shared, conj(link(lattice, x, nu)), lower_staple(lattice, x, mu, nu))
+
+
+@inline
+def staple(lattice: Lattice, x: int, mu: int, corners: Any) -> Complex:
+    """The sum S for which Re(U_mu(x) S) is the sum of the plaquettes that hold the link.
+
+    Call it for mu = 0, 1, … in turn: the links of a site share their `corners`.
+    """
+    s = _staple_pair(lattice, x, mu, 1, corners)
     if dimensions(lattice[2]) > 2:
-        s = plus(s, _staple_pair(lattice, x, mu, 2))
+        _finish(s, corners)
+        s = plus(s, _staple_pair(lattice, x, mu, 2, corners))
     if dimensions(lattice[2]) > 3:
-        s = plus(s, _staple_pair(lattice, x, mu, 3))
+        _finish(s, corners)
+        s = plus(s, _staple_pair(lattice, x, mu, 3, corners))
     return s
+
+
+@inline
+def _finish(partial_sum: Complex, corners: Any) -> None:
+    """Otherwise LLVM loads all 18 links before it multiplies any, and runs out of registers."""
+    put(corners, 0, partial_sum)
+    fence(corners)

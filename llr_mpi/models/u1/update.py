@@ -1,7 +1,6 @@
-"""The sweep: over-relaxation, and Metropolis under exp(−aE) between two walls.
+"""The sweeps: over-relaxation, and Metropolis under exp(−aE) between two walls.
 
-Links are updated in groups that share no plaquette. All staples of a group come first, then
-all its updates: short, independent loop bodies let the CPU overlap their long latencies.
+The four directions are written out, because a constant mu fixes the shuffles.
 """
 
 from typing import Any
@@ -9,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from llr_mpi.models.tiling import MAX_LANES, TILE
-from llr_mpi.models.u1.links import Lattice, link, set_link, staple
+from llr_mpi.models.tiling import MAX_LANES
+from llr_mpi.models.u1.links import CORNER_FLOATS, Lattice, link, set_link, staple
 from llr_mpi.vector.compile import inline
-from llr_mpi.vector.functions import Complex, conj, log, norm, times
+from llr_mpi.vector.functions import Complex, Floats, conj, get, log, norm, put, times
 from llr_mpi.vector.lanes import (
     dimensions,
     fma,
@@ -28,37 +27,11 @@ from llr_mpi.vector.lanes import (
 )
 from llr_mpi.vector.random import SWEEP, Generator, generator, next_words, round_key
 
-GROUP_FLOATS = 2 * TILE * MAX_LANES
+TILE = 8  # cells whose proposals are drawn together, in a loop that waits for nothing
+PROPOSAL_FLOATS = TILE * 4 * 4 * MAX_LANES
 
-
-@inline
-def _put(buffer: Any, i: int, z: Complex) -> None:
-    store(buffer, 2 * i, z[0])
-    store(buffer, 2 * i + 1, z[1])
-
-
-@inline
-def _get(buffer: Any, i: int, cuts: Any) -> Complex:
-    return load(buffer, 2 * i, cuts), load(buffer, 2 * i + 1, cuts)
-
-
-@inline
-def _staples_along(lattice: Lattice, mu: int, cells: NDArray, staples: Any) -> None:
-    for i, x in enumerate(cells):
-        _put(staples, i, staple(lattice, x, mu))
-
-
-@inline
-def _gather_staples(lattice: Lattice, mu: int, cells: NDArray, staples: Any) -> None:
-    """One loop for each direction, because a constant mu fixes the shuffles."""
-    if mu == 0:
-        _staples_along(lattice, 0, cells, staples)
-    elif mu == 1:
-        _staples_along(lattice, 1, cells, staples)
-    elif mu == 2 and dimensions(lattice[2]) > 2:
-        _staples_along(lattice, 2, cells, staples)
-    elif dimensions(lattice[2]) > 3:
-        _staples_along(lattice, 3, cells, staples)
+Weight = tuple[float, float, float, float]  # β = −a, centre, lower wall, upper wall
+Running = tuple[float, float, float, Floats, Floats]  # E, Σx, Σx², hits accepted, Σ (Im US)²
 
 
 @inline
@@ -75,58 +48,89 @@ def _reflected(u: Complex, s: Complex) -> Complex:
 
 
 @inline
-def _overrelax(lattice: Lattice, mu: int, cells: NDArray, staples: Any) -> None:
-    for i, x in enumerate(cells):
-        set_link(lattice, x, mu, _reflected(link(lattice, x, mu), _get(staples, i, lattice[2])))
+def _overrelax(lattice: Lattice, x: int, mu: int, corners: Any) -> None:
+    if mu < dimensions(lattice[2]):
+        set_link(lattice, x, mu, _reflected(link(lattice, x, mu), staple(lattice, x, mu, corners)))
+
+
+@inline
+def _overrelaxation_sweep(lattice: Lattice) -> None:
+    corners = scratch(np.float32, CORNER_FLOATS)
+    for x in range(len(lattice[0])):
+        _overrelax(lattice, x, 0, corners)
+        _overrelax(lattice, x, 1, corners)
+        _overrelax(lattice, x, 2, corners)
+        _overrelax(lattice, x, 3, corners)
+
+
+@inline
+def _draw_proposals(proposals: Any, count: int, step: float, rng: Generator) -> Generator:
+    """A turn by φ, with t = tan(φ/2) symmetric in ±step, and the ln u that decides on it.
+
+    Rows 4i, 4i + 1 and 4i + 2 get t, sin φ and ln u. t and u use different bits of one word.
+    """
+    for i in range(count):
+        bits, rng = next_words(rng)
+        t = (to_floats(bits & 1023) - 511.5) * (step / 512)
+        put(proposals, 2 * i, (t, (t + t) / fma(t, t, 1.0)))
+        store(proposals, 4 * i + 2, log(to_floats((bits >> 9) | 1) * 2.0**-23))
+    return rng
 
 
 @inline
 def _hit(
-    lattice: Lattice,
-    mu: int,
-    cells: NDArray,
-    staples: Any,
-    weight: Any,
-    step: float,
-    energy: float,
-    rng: Generator,
-    tally: Any,
-) -> tuple[float, Generator]:
-    """Reflect each link, then propose to turn it by φ, with tan(φ/2) = t uniform in ±step.
+    lattice: Lattice, x: int, mu: int, room: Any, weight: Weight, running: Running
+) -> Running:
+    """Reflect a link, then try to turn it by φ, where cos φ = 1 − t sin φ.
 
-    Each lane takes its own Metropolis decision under exp(−aE). That block move is reversible
-    under exp(−aE), so keeping it only if E stays between the walls is exact.
+    The lanes share no plaquette, and each takes its own Metropolis decision. That block move
+    is reversible under exp(−aE), so keeping it only if E stays between the walls is exact.
     """
-    cuts = lattice[2]
-    beta, centre, lower, upper = -weight.a, weight.centre, weight.lower, weight.upper
-    turns = scratch(np.float32, GROUP_FLOATS)
-    for i in range(len(cells)):
-        bits, rng = next_words(rng)
-        t = (to_floats(bits & 1023) - 511.5) * (step / 512)
-        _put(turns, i, (t, log(to_floats((bits >> 9) | 1) * 2.0**-23)))
-    accepted, g = zeros(cuts), zeros(cuts)
-    sum_x = sum_xx = 0.0
-    for i, x in enumerate(cells):
-        u, s = link(lattice, x, mu), _get(staples, i, cuts)
-        t, threshold = _get(turns, i, cuts)
-        w = times(u, s)
-        sine = (t + t) / fma(t, t, 1.0)  # and cos φ = 1 − t sin φ
-        gain = sine * fma(negative(t), w[0], w[1])
-        accept = threshold < gain * beta
-        moved = energy + total(where(accept, gain, 0.0))
-        inside = (min(lower, energy) <= moved) & (moved <= max(upper, energy))
-        energy = moved if inside else energy
-        kept = where(accept, zeros(cuts) + np.float32(inside), 0.0)
-        sine = sine * kept
-        set_link(lattice, x, mu, times(_reflected(u, s), (fma(negative(t), sine, 1.0), sine)))
-        accepted, g = accepted + kept, fma(w[1], w[1], g)
-        sum_x += energy - centre
-        sum_xx += (energy - centre) ** 2
-    tally.count += len(cells)
-    tally.x += sum_x
-    tally.xx += sum_xx
-    tally.accepted += total(accepted) / lanes(cuts)
-    tally.g += total(g)
+    cuts, (corners, proposals) = lattice[2], room
+    if mu >= dimensions(cuts):
+        return running
+    beta, centre, lower, upper = weight
+    energy, sum_x, sum_xx, accepted, g = running
+    i = (x & (TILE - 1)) * dimensions(cuts) + mu
+    t, sine = get(proposals, 2 * i, cuts)
+
+    u, s = link(lattice, x, mu), staple(lattice, x, mu, corners)
+    w = times(u, s)
+    gain = sine * fma(negative(t), w[0], w[1])
+    accept = load(proposals, 4 * i + 2, cuts) < gain * beta
+    moved = energy + total(where(accept, gain, 0.0))
+    u = _reflected(u, s)
+    set_link(lattice, x, mu, u)
+    if (min(lower, energy) <= moved) & (moved <= max(upper, energy)):
+        energy, sine = moved, where(accept, sine, 0.0)
+        set_link(lattice, x, mu, times(u, (fma(negative(t), sine, 1.0), sine)))
+        accepted = accepted + where(accept, zeros(cuts) + 1.0, 0.0)
+    offset = energy - centre
+    return energy, sum_x + offset, sum_xx + offset * offset, accepted, fma(w[1], w[1], g)
+
+
+@inline
+def _metropolis_sweep(
+    lattice: Lattice, weight: Weight, step: float, energy: float, rng: Generator, tally: Any
+) -> tuple[float, Generator]:
+    cells, cuts = len(lattice[0]), lattice[2]
+    room = scratch(np.float32, CORNER_FLOATS), scratch(np.float32, PROPOSAL_FLOATS)
+    visits = cells * dimensions(cuts)
+    for start in range(0, cells, TILE):
+        stop = min(start + TILE, cells)
+        rng = _draw_proposals(room[1], (stop - start) * dimensions(cuts), step, rng)
+        running = energy, 0.0, 0.0, zeros(cuts), zeros(cuts)
+        for x in range(start, stop):
+            running = _hit(lattice, x, 0, room, weight, running)
+            running = _hit(lattice, x, 1, room, weight, running)
+            running = _hit(lattice, x, 2, room, weight, running)
+            running = _hit(lattice, x, 3, room, weight, running)
+        energy, sum_x, sum_xx, accepted, g = running
+        tally.x += sum_x
+        tally.xx += sum_xx
+        tally.acceptance += total(accepted) / lanes(cuts)
+        tally.g += total(g) * visits  # one visit sees 1/visits of the links
+    tally.count += visits
     return energy, rng
 
 
@@ -135,7 +139,7 @@ def advance(
     state: NDArray,
     weights: NDArray,
     tallies: NDArray,
-    geometry: tuple[NDArray, NDArray, NDArray],
+    steps: NDArray,
     cuts: Any,
     terms: int,
     overrelaxation: int,
@@ -144,24 +148,17 @@ def advance(
     round_: int,
     sweeps: int,
 ) -> None:
-    """Sweep each chain: one sweep of hits, then `overrelaxation` without, and so on."""
-    steps, order, groups = geometry
-    staples = scratch(np.float32, GROUP_FLOATS)
+    """Sweep each chain: one Metropolis sweep, then `overrelaxation` of those, and so on."""
     for chain in range(len(state)):
         lattice = fields[state[chain].slot], steps, cuts
-        weight, tally, energy = weights[chain], tallies[chain], state[chain].energy
+        w, energy = weights[chain], state[chain].energy
+        weight = -w.a, w.centre, w.lower, w.upper
         rng = generator(round_key(key, SWEEP, first + chain, round_), cuts)
         # Plaquette angles shrink as √(1 − |e|) near a ground state, and the proposal with them.
-        step = 0.9 * min(1.0, np.sqrt((1 - abs(weight.centre) / terms) / 0.3))
-        g_before, tally.g = tally.g, 0.0
+        step = 0.9 * min(1.0, np.sqrt((1 - abs(w.centre) / terms) / 0.3))
         for sweep in range(sweeps):
-            hit = sweep % (overrelaxation + 1) == 0
-            for group in range(len(groups)):
-                mu, cells = groups[group, 0], order[groups[group, 1] : groups[group, 2]]
-                _gather_staples(lattice, mu, cells, staples)
-                if hit:
-                    energy, rng = _hit(lattice, mu, cells, staples, weight, step, energy, rng, tally)
-                else:
-                    _overrelax(lattice, mu, cells, staples)
-        tally.g = g_before + tally.g * len(order)  # a visit sees 1/len(order) of all links
+            if sweep % (overrelaxation + 1) == 0:
+                energy, rng = _metropolis_sweep(lattice, weight, step, energy, rng, tallies[chain])
+            else:
+                _overrelaxation_sweep(lattice)
         state[chain].energy = energy

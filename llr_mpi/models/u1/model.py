@@ -1,0 +1,63 @@
+"""Compact U(1) on the vector kernel."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from llr_mpi.models.base import STATE, Batch
+from llr_mpi.models.tiling import Tiling, aligned_zeros
+from llr_mpi.models.u1 import flux, update
+from llr_mpi.vector.compile import entry_point
+from llr_mpi.vector.lanes import Cuts
+
+
+class U1Model:
+    """Implements `Model`. An exported configuration is U[x0, x1, …, mu], in complex64."""
+
+    def __init__(self, extents: tuple[int, ...], overrelaxation: int) -> None:
+        self.tiling = Tiling(extents)
+        self.overrelaxation = overrelaxation
+        self.planes = math.comb(len(extents), 2)
+        self.terms = self.planes * math.prod(extents)
+        self._steps, self._sites = self.tiling.steps().ravel(), self.tiling.sites()
+        self._cuts = Cuts(self.tiling.cuts)
+        self._advance = entry_point(update.advance, self._cuts.name)
+        self._survey = entry_point(flux.survey, self._cuts.name)
+
+    def cold(self, chains: range) -> Batch:
+        tiling = self.tiling
+        shape = (len(chains), tiling.cells, len(tiling.extents), 2, tiling.width)
+        fields = aligned_zeros(shape, np.float32)
+        fields[:, :, :, 0] = 1
+        state = np.array([(self.terms, *pair) for pair in enumerate(chains)], STATE)
+        return Batch(fields, state, chains.start)
+
+    def advance(
+        self, batch: Batch, weights: NDArray, tallies: NDArray, key: int, round_: int, sweeps: int
+    ) -> None:
+        self._advance(
+            *(batch.fields, batch.state, weights, tallies),
+            *(self._steps, self._cuts, self.terms, self.overrelaxation),
+            *(np.uint64(key), batch.first, round_, sweeps),
+        )
+
+    def survey(self, batch: Batch, weights: NDArray, key: int, round_: int) -> dict[str, NDArray]:
+        quanta = np.empty((len(batch), self.planes), np.float32)
+        self._survey(
+            *(batch.fields, batch.state, weights, quanta),
+            *(self._steps, self._cuts, self._sites, np.array(self.tiling.extents)),
+            *(np.uint64(key), batch.first, round_),
+        )
+        return {"flux": quanta}
+
+    def export(self, batch: Batch, chain: int) -> NDArray:
+        by_lane = np.moveaxis(batch.field(chain)[..., : self.tiling.lanes], -1, 1)
+        parts = np.empty((self._sites.size, *by_lane.shape[2:]), np.float32)
+        parts[self._sites] = by_lane
+        return parts.view(np.complex64).reshape(*self.tiling.extents, -1)
+
+    def restore(self, batch: Batch, chain: int, configuration: NDArray) -> None:
+        parts = np.ascontiguousarray(configuration, np.complex64).view(np.float32)
+        by_lane = parts.reshape(self._sites.size, -1, 2)[self._sites]
+        batch.field(chain)[..., : self.tiling.lanes] = np.moveaxis(by_lane, 1, -1)
