@@ -59,3 +59,42 @@ class Model(Protocol):
 
     def restore(self, batch: Batch, chain: int, configuration: NDArray) -> None:
         """Replace a configuration. Its energy is the caller's to set."""
+
+
+class Theory(Protocol):
+    """What is known about a model on one lattice before any simulation. Energies are e = E/N."""
+
+    @property
+    def terms(self) -> int:
+        """N, the number of terms in E."""
+
+    @property
+    def variables(self) -> int:
+        """The number of links or spins, and so of updates in a sweep."""
+
+    @property
+    def field_bytes(self) -> int:
+        """The memory that one configuration takes."""
+
+    @property
+    def spectrum(self) -> tuple[float, float]:
+        """The least and the greatest e of any configuration."""
+
+    @property
+    def narrowest(self) -> float:
+        """The least half width Δ, in E, in which a chain still moves."""
+
+    def check_range(self, low: float, high: float) -> None:
+        """Raise ValueError, with the reason, if these energies cannot be sampled."""
+
+    def rough_coupling(self, e: NDArray) -> NDArray:
+        """Roughly −a(e) in infinite volume. It starts the chains and judges cut tails."""
+
+    def thermalisation(self, low: float, high: float) -> int:
+        """Sweeps that are ample for a chain in this range to forget its cold start."""
+
+    def frozen(self, e: NDArray, means: dict[str, NDArray]) -> NDArray[np.bool_]:
+        """[repeat, interval]: whether these time-averaged measurements show a frozen sector."""
+
+    def model(self, overrelaxation: int) -> Model:
+        """Import the compiler and build the kernels."""

@@ -19,8 +19,9 @@ SWEEP, SWAP, GLOBAL_MOVE = range(3)  # the purposes
 STATE_WORDS = 4 * MAX_LANES
 
 
-def repeat_key(seed: int, stage: int, repeat: int) -> np.uint64:
-    return np.random.SeedSequence(seed, spawn_key=(stage, repeat)).generate_state(1, np.uint64)[0]
+def repeat_key(seed: int, stage: int, repeat: int) -> int:
+    sequence = np.random.SeedSequence(seed, spawn_key=(stage, repeat))
+    return int(sequence.generate_state(1, np.uint64)[0])
 
 
 @inline

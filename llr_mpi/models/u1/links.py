@@ -64,7 +64,9 @@ def lower_staple(lattice: Lattice, x: int, mu: int, nu: int) -> Complex:
 @inline
 def plaquette(lattice: Lattice, x: int, mu: int, nu: int) -> Complex:
     """U_mu(x) U_nu(x + mu) U_mu(x + nu)* U_nu(x)*."""
-    return times(corner(lattice, x, mu, nu), times(link(lattice, x, mu), conj(link(lattice, x, nu))))
+    return times(
+        corner(lattice, x, mu, nu), times(link(lattice, x, mu), conj(link(lattice, x, nu)))
+    )
 
 
 @inline

@@ -78,9 +78,7 @@ def _draw_proposals(proposals: Any, count: int, step: float, rng: Generator) -> 
 
 
 @inline
-def _hit(
-    lattice: Lattice, x: int, mu: int, room: Any, weight: Weight, running: Running
-) -> Running:
+def _hit(lattice: Lattice, x: int, mu: int, room: Any, weight: Weight, running: Running) -> Running:
     """Reflect a link, then try to turn it by φ, where cos φ = 1 − t sin φ.
 
     The lanes share no plaquette, and each takes its own Metropolis decision. That block move

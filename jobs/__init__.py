@@ -1,0 +1,1 @@
+"""The bundled job files, installed as `llr_mpi.jobs`."""

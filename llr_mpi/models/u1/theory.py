@@ -1,0 +1,82 @@
+"""Facts about compact U(1) on a given lattice, for which no kernel is needed."""
+
+import itertools
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from llr_mpi.models.base import Model
+from llr_mpi.models.tiling import Tiling
+
+# e → β, for each dimension. 2D inverts I₁(β)/I₀(β); 3D and 4D are from short runs at 24³ and
+# 12⁴, with the 4D transition drawn flat. No result is read from this table.
+# fmt: off
+ROUGH_COUPLINGS = {
+    2: {0.1: 0.201, 0.2: 0.408, 0.3: 0.629, 0.4: 0.874, 0.5: 1.159, 0.6: 1.516, 0.7: 2.014,
+        0.8: 2.871, 0.9: 5.305, 0.95: 10.27},
+    3: {0.1: 0.201, 0.2: 0.407, 0.3: 0.620, 0.4: 0.837, 0.5: 1.055, 0.6: 1.278, 0.7: 1.535,
+        0.8: 1.961, 0.9: 3.527, 0.95: 6.848},
+    4: {0.1: 0.201, 0.2: 0.406, 0.3: 0.610, 0.4: 0.797, 0.45: 0.874, 0.5: 0.936, 0.53: 0.9645,
+        0.56: 0.9866, 0.58: 0.9979, 0.6: 1.0054, 0.61: 1.0086, 0.625: 1.0111, 0.654: 1.0111,
+        0.66: 1.0135, 0.665: 1.0177, 0.67: 1.0223, 0.68: 1.0342, 0.7: 1.0652, 0.75: 1.194,
+        0.8: 1.421, 0.9: 2.643},
+}
+# fmt: on
+NEAR_TRANSITION = (0.55, 0.67)  # in 4D; wide, as small lattices shift it down
+ORDERED_ABOVE = 0.66
+
+
+class U1Theory:
+    """Implements `Theory`."""
+
+    def __init__(self, extents: tuple[int, ...]) -> None:
+        self.extents, self.dimensions = extents, len(extents)
+        self.sites = math.prod(extents)
+        self.terms = math.comb(self.dimensions, 2) * self.sites
+        self.variables = self.dimensions * self.sites
+
+        tiling = Tiling(extents)
+        self.field_bytes = 8 * self.dimensions * tiling.cells * tiling.width
+        self.narrowest = 0.1 * math.sqrt(tiling.lanes)  # a block move changes E by about √lanes/3
+
+        # The angles of a plane add up to a multiple of 2π, so an odd number cannot all be π.
+        areas = [m * n for m, n in itertools.combinations(extents, 2)]
+        least = -np.mean([math.cos(math.pi / area) if area % 2 else 1.0 for area in areas])
+        self.spectrum = float(least), 1.0
+
+    def check_range(self, low: float, high: float) -> None:
+        if low < self.spectrum[0] or high > self.spectrum[1]:
+            raise ValueError(
+                f"the range [{low:g}, {high:g}] is unreachable: the energy per plaquette "
+                f"lies in [{self.spectrum[0]:.6g}, 1] on this lattice"
+            )
+        if self.dimensions == 4 and low < -NEAR_TRANSITION[0]:
+            raise ValueError(
+                f"the range is unreachable below e = {-NEAR_TRANSITION[0]}: a cold start would "
+                "cross a transition and freeze. Use ρ(−E) = ρ(E), which holds for even extents"
+            )
+
+    def rough_coupling(self, e: NDArray) -> NDArray:
+        """β (1 − |e|) is what is interpolated: it tends to 1/d at weak coupling."""
+        table = ROUGH_COUPLINGS[self.dimensions]
+        reduced = [0.0, *(beta * (1 - at) for at, beta in table.items()), 1 / self.dimensions]
+        distance = np.maximum(1 - np.abs(e), 1e-9)
+        return np.sign(e) * np.interp(np.abs(e), [0.0, *table, 1.0], reduced) / distance
+
+    def thermalisation(self, low: float, high: float) -> int:
+        """In the 4D transition a domain of the other phase has to grow, in a time like V."""
+        sweeps = max(400, 10 * max(self.extents))
+        if self.dimensions == 4 and low < NEAR_TRANSITION[1] and high > NEAR_TRANSITION[0]:
+            sweeps = max(sweeps, round(0.3 * self.sites))
+        return sweeps
+
+    def frozen(self, e: NDArray, means: dict[str, NDArray]) -> NDArray[np.bool_]:
+        """A quantum of flux reads 0.6 to 0.85. It is a fault only in the ordered phase in 4D."""
+        holds_flux = (np.abs(means["flux"]) > 0.4).any(axis=-1)
+        return holds_flux & (e > ORDERED_ABOVE) & (self.dimensions == 4)
+
+    def model(self, overrelaxation: int) -> Model:
+        from llr_mpi.models.u1.model import U1Model
+
+        return U1Model(self.extents, overrelaxation)

@@ -1,0 +1,1 @@
+"""Ranks, threads, launchers and SLURM. Only `mpi` imports mpi4py."""

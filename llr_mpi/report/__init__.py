@@ -1,0 +1,1 @@
+"""What users read: progress, summaries and status."""

@@ -1,0 +1,83 @@
+"""Progress on standard error: a bar on a terminal, plain lines in a batch log."""
+
+import contextlib
+import datetime
+import sys
+import time
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.progress import Progress, TaskID
+
+LINE_SECONDS = 30
+
+
+def duration(seconds: float) -> str:
+    return str(datetime.timedelta(seconds=round(seconds)))
+
+
+class Display:
+    """Shows progress through `repeats` repeats of `rounds` rounds each. This one is silent."""
+
+    def __init__(self, repeats: int, rounds: int) -> None:
+        self.total, self.rounds = repeats * rounds, rounds
+        self.repeat = 0
+        self.before = -rounds  # the rounds of earlier repeats
+        self.skipped = 0  # rounds that came from checkpoints, and so took no time
+        self.start = 0.0
+
+    @contextlib.contextmanager
+    def showing(self) -> Iterator[None]:
+        yield
+
+    def say(self, message: str) -> None:
+        """Print a line of news."""
+
+    def show(self, done: int, text: str) -> None:
+        """Draw the progress."""
+
+    def begin(self, repeat: int, round_: int) -> None:
+        self.repeat, self.before = repeat, self.before + self.rounds
+        self.skipped += round_
+        self.start = self.start or time.monotonic()
+        if round_:
+            self.say(f"repeat {repeat} resumes at {round_ / self.rounds:.0%}")
+
+    def advance(self, round_: int) -> None:
+        done = self.before + round_
+        left = (time.monotonic() - self.start) * (self.total - done) / (done - self.skipped)
+        self.show(done, f"repeat {self.repeat}, {duration(left)} left")
+
+
+class Lines(Display):
+    printed = 0.0
+
+    def say(self, message: str) -> None:
+        print(message, file=sys.stderr, flush=True)
+
+    def show(self, done: int, text: str) -> None:
+        """At first after a few seconds, and less often as the run goes on."""
+        elapsed = time.monotonic() - self.start
+        if elapsed - self.printed >= min(3 + elapsed / 2, max(LINE_SECONDS, elapsed / 50)):
+            self.printed = elapsed
+            self.say(f"{done / self.total:4.0%}  {text}")
+
+
+class Bar(Display):
+    def __init__(self, repeats: int, rounds: int) -> None:
+        super().__init__(repeats, rounds)
+        _, bar, percent, _ = Progress.get_default_columns()
+        console = Console(stderr=True)
+        self.bar = Progress(bar, percent, "{task.description}", console=console, auto_refresh=False)
+        self.task: TaskID = self.bar.add_task("starting", total=self.total)
+
+    @contextlib.contextmanager
+    def showing(self) -> Iterator[None]:
+        with self.bar:
+            yield
+
+    def say(self, message: str) -> None:
+        self.bar.console.out(message, highlight=False)
+
+    def show(self, done: int, text: str) -> None:
+        self.bar.update(self.task, completed=done, description=text, refresh=True)

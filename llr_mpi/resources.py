@@ -1,0 +1,57 @@
+"""The memory and disk that a job needs, checked before any work."""
+
+import platform
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import psutil
+from rich.filesize import decimal
+
+from llr_mpi.errors import InputError
+from llr_mpi.job import Job
+from llr_mpi.parallel.world import World
+from llr_mpi.schedule import Schedule
+
+RANK_BYTES = 150 * 10**6  # Python, numba and the other libraries
+RECORD_BYTES = 80  # of one interval in one iteration
+
+
+def checkpoint_bytes(job: Job) -> int:
+    return len(job.grid()) * job.theory().field_bytes
+
+
+def repeat_bytes(job: Job) -> int:
+    """The disk that a finished repeat takes. A kept checkpoint has a copy of the records."""
+    records = RECORD_BYTES * len(job.grid()) * Schedule.of(job).iterations
+    return 2 * records + checkpoint_bytes(job) if job.keep_configurations else records
+
+
+def check_memory(job: Job, world: World, chains: int) -> None:
+    """Call on every rank, with the chains that it will hold. Saving copies a lattice twice."""
+    need = RANK_BYTES + (chains + 2) * job.theory().field_bytes
+    reports = world.gather((platform.node(), need, psutil.virtual_memory().available))
+
+    def check() -> None:
+        needs: Counter[str] = Counter()
+        for host, amount, _ in reports:
+            needs[host] += amount - RANK_BYTES // 2  # about half is in use already
+        for host, _, free in reports:
+            if needs[host] > free:
+                raise InputError(
+                    f"the job needs {decimal(needs[host])} of memory on one machine, which has "
+                    f"{decimal(free)} free. Use fewer intervals, a smaller lattice or more machines"
+                )
+
+    world.on_root(check)
+
+
+def check_disk(job: Job, out: Path, new_repeats: int) -> None:
+    """Repeats that have begun are not counted: resuming them may free as much as it takes."""
+    need = new_repeats * repeat_bytes(job)
+    existing = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
+    if need > (free := shutil.disk_usage(existing).free):
+        raise InputError(
+            f"the job needs {decimal(need)} of disk in {out}, which has {decimal(free)} free. "
+            "Set keep_configurations: false, raise iteration_sweeps, or use another disk"
+        )

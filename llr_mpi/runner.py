@@ -1,0 +1,119 @@
+"""`run`: check a job, share its repeats among the ranks, and drive them."""
+
+import os
+import sys
+
+from rich.filesize import decimal
+
+from llr_mpi import resources
+from llr_mpi.cost import Meter
+from llr_mpi.errors import InputError, Stopped
+from llr_mpi.job import Job
+from llr_mpi.jobfile import JobSource, load_job
+from llr_mpi.parallel import launcher
+from llr_mpi.parallel.world import World
+from llr_mpi.report.progress import Bar, Display, Lines
+from llr_mpi.sampling.pacer import Pacer
+from llr_mpi.schedule import Schedule
+from llr_mpi.storage.folder import Folder
+
+THREAD_UPDATES = 2 * 10**5  # in a round; with less, handing work to a thread costs more than it
+
+
+def run(
+    job: JobSource,
+    out: str | os.PathLike[str],
+    *,
+    threads: int | None = None,
+    repeat: int | range | None = None,
+    max_time: float | None = None,
+    quiet: bool = False,
+    world: World | None = None,
+) -> None:
+    """Run a job into the folder `out`, or resume it. Under MPI, call this on every rank.
+
+    `job` is a path, a mapping of a job file's keys, or a `Job`. `repeat` picks one repeat or a
+    range of them. After `max_time` seconds, Ctrl-C, SIGUSR1 or SIGTERM, this writes a checkpoint
+    and raises `Stopped`. Bad input raises `InputError`, on every rank.
+    """
+    pacer, meter, folder = Pacer(max_time), Meter(), Folder(out)
+    everyone = world or launcher.connect()
+    with everyone.abort_on_crash(), pacer.catching_signals():
+        if threads is not None and threads < 1:
+            raise InputError(f"threads must be at least 1, not {threads}")
+        if max_time is not None and not max_time > 0:
+            raise InputError(f"max-time must be above 0 seconds, not {max_time}")
+        valid = everyone.on_root(lambda: load_job(job))
+        todo = everyone.on_root(lambda: _unfinished(valid, folder, repeat))
+        if not todo:
+            return
+
+        # Ranks beyond one for each interval form further groups, which take other repeats.
+        intervals = len(valid.grid())
+        groups = min(max(1, everyone.size // intervals), len(todo))
+        group = min(everyone.rank // intervals, groups)
+        team, mine = everyone.split(group), todo[group::groups] if group < groups else []
+
+        resources.check_memory(valid, everyone, len(team.share(intervals)) if mine else 0)
+        everyone.on_root(lambda: _claim(valid, folder, todo))
+        shown = Display if quiet or everyone.rank else Bar if sys.stderr.isatty() else Lines
+        display = shown(len(mine), Schedule.of(valid).rounds)
+        threads = threads or _useful_threads(valid, len(team.share(intervals)))
+        display.say(_announcement(valid, len(todo), everyone.size, groups, threads))
+
+        from llr_mpi.sampling.driver import Driver, Setting  # numba is slow to import
+        from llr_mpi.sampling.warm_up import compiled_model
+
+        model = compiled_model(valid, everyone)
+        setting = Setting(valid, folder, model, team, threads, pacer, meter, display)
+
+        def drive() -> None:
+            for index in mine:
+                if index != mine[0] and any(team.broadcast(team.gather(pacer.must_stop()))):
+                    raise Stopped(f"stopped before repeat {index}. Run the same command to resume")
+                Driver(setting, index).run()
+
+        with display.showing():
+            everyone.together(drive)
+
+
+def _unfinished(job: Job, folder: Folder, repeat: int | range | None) -> list[int]:
+    wanted = range(job.repeats) if repeat is None else repeat
+    if isinstance(wanted, int):
+        wanted = range(wanted, wanted + 1)
+    if not wanted or wanted[0] < 0 or wanted[-1] >= job.repeats:
+        raise InputError(f"no such repeat: the job's repeats are 0 to {job.repeats - 1}")
+    folder.admit(job)
+    stored = set(folder.stored_repeats())
+    if stored and not folder.job_path.exists():
+        folder.is_finished(job, min(stored))  # which refuses the file of another job
+        folder.claim(job)
+    return [index for index in wanted if not (index in stored and folder.is_finished(job, index))]
+
+
+def _claim(job: Job, folder: Folder, todo: list[int]) -> None:
+    new = sum(not os.path.exists(folder.work_path(index)) for index in todo)
+    resources.check_disk(job, folder.path, new)
+    folder.claim(job)
+
+
+def _useful_threads(job: Job, chains: int) -> int:
+    updates = chains * job.exchange_sweeps * job.theory().variables
+    return max(1, min(launcher.default_threads(), chains, updates // THREAD_UPDATES))
+
+
+def _announcement(job: Job, repeats: int, ranks: int, groups: int, threads: int) -> str:
+    intervals = len(job.grid())
+    text = (
+        f"{repeats} repeat(s) to run, of {intervals} intervals with {job.thermalisation} + "
+        f"{job.sweeps} sweeps, on {ranks} rank(s) × {threads} thread(s); "
+        f"about {decimal(repeats * resources.repeat_bytes(job))} of disk"
+    )
+    if job.keep_configurations:
+        kept = decimal(repeats * resources.checkpoint_bytes(job))
+        text += f", of which {kept} is for keep_configurations"
+    if groups > 1:
+        text += f". {groups} groups of ranks take different repeats"
+    if ranks > groups * intervals:
+        text += f". {ranks - groups * intervals} rank(s) have no work"
+    return text

@@ -1,0 +1,119 @@
+"""One rank's chains in one repeat: entry, rounds of sweeps and swaps, and iterations."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from llr_mpi.cost import Meter
+from llr_mpi.errors import InputError
+from llr_mpi.job import Job
+from llr_mpi.models.base import TALLIES, Model
+from llr_mpi.parallel.world import World, block
+from llr_mpi.sampling.exchange import Exchange
+from llr_mpi.sampling.robbins_monro import RobbinsMonro
+from llr_mpi.schedule import Schedule
+from llr_mpi.vector.random import repeat_key
+
+T = TypeVar("T")
+
+ENTRY, MAIN = range(2)  # the stages, each with its own random numbers
+ENTRY_SWEEPS, ENTRY_ROUNDS = 4, 2500
+
+
+class Chains:
+    def __init__(
+        self, job: Job, repeat: int, model: Model, world: World, threads: int, meter: Meter
+    ) -> None:
+        self.model, self.meter, self.theory = model, meter, job.theory()
+        self.schedule, self.round, self.iteration = Schedule.of(job), 0, 0
+        self.entry_key, self.key = (repeat_key(job.seed, s, repeat) for s in (ENTRY, MAIN))
+
+        grid = job.grid()
+        self.mine = world.share(len(grid))
+        intervals = grid[self.mine.start : self.mine.stop]
+        guess = -self.theory.rough_coupling(intervals.centre / self.theory.terms)
+        self.method = RobbinsMonro(intervals, guess, self.schedule.thermal)
+        self.weights, self.tallies = self.method.weights, np.zeros(len(intervals), TALLIES)
+        self.batch = model.cold(self.mine)
+        self.exchange = Exchange(world, self.batch, self.weights, self.key)
+
+        blocks = (block(len(intervals), thread, threads) for thread in range(threads))
+        self._parts = [slice(part.start, part.stop) for part in blocks if part]
+        self._pool = ThreadPoolExecutor(threads)
+
+    @property
+    def arrays(self) -> dict[str, NDArray]:
+        """Views of all that a checkpoint needs besides the configurations and the round."""
+        state = {name: self.batch.state[name] for name in ("energy", "walker")}
+        return {
+            **state,
+            **self.method.arrays,
+            "tallies": self.tallies,
+            "swaps": self.exchange.swaps,
+        }
+
+    def export(self, chain: int) -> NDArray:
+        return self.model.export(self.batch, chain)
+
+    def restore(self, chain: int, configuration: NDArray) -> None:
+        self.model.restore(self.batch, chain, configuration)
+
+    def _on_threads(self, work: Callable[[slice], T]) -> list[T]:
+        with self.meter.timing("kernel"):
+            others = [self._pool.submit(work, part) for part in self._parts[1:]]
+            return [work(self._parts[0]), *(other.result() for other in others)]
+
+    def enter(self) -> None:
+        """Bring each cold configuration into its interval."""
+        sweeps = self._on_threads(lambda p: sum(map(self._enter, range(p.start, p.stop))))
+        self.meter.updates += sum(sweeps) * self.theory.variables
+
+    def _enter(self, chain: int) -> int:
+        one = slice(chain, chain + 1)
+        batch, weights, unused = self.batch[one], self.weights[one], np.zeros(1, TALLIES)
+        lower, upper = weights["lower"][0], weights["upper"][0]
+        for round_ in range(ENTRY_ROUNDS):
+            if lower <= batch.state["energy"][0] <= upper:
+                return round_ * ENTRY_SWEEPS
+            self.model.advance(batch, weights, unused, self.entry_key, round_, ENTRY_SWEEPS)
+        terms = self.theory.terms
+        raise InputError(
+            f"energy_range: the interval [{lower / terms:.6g}, {upper / terms:.6g}] is unreachable; "
+            f"its chain got no closer than e = {batch.state['energy'][0] / terms:.6g}"
+        )
+
+    def step(self) -> dict[str, NDArray] | None:
+        """Run one round. If that ends an iteration, return its record: a row for each chain."""
+        self._on_threads(self._advance)
+        self.meter.updates += len(self.mine) * self.schedule.round_sweeps * self.theory.variables
+        with self.meter.timing("exchange"):
+            self.exchange(self.round)
+        self.round += 1
+        if self.round < self.schedule.rounds_before(self.iteration + 1):
+            return None
+        return self._end_iteration()
+
+    def _advance(self, part: slice) -> None:
+        chains = self.batch[part], self.weights[part], self.tallies[part]
+        self.model.advance(*chains, self.key, self.round, self.schedule.round_sweeps)
+
+    def _survey(self, part: slice) -> dict[str, NDArray]:
+        return self.model.survey(self.batch[part], self.weights[part], self.key, self.round)
+
+    def _end_iteration(self) -> dict[str, NDArray]:
+        measured = self._on_threads(self._survey)
+        record = {name: np.concatenate([part[name] for part in measured]) for name in measured[0]}
+        for name in ("x", "xx", "acceptance", "g"):
+            record[name] = self.tallies[name] / self.tallies["count"]
+        record["a"] = self.weights["a"].copy()
+        record["energy"] = self.batch.state["energy"].copy()
+        record["walker"] = self.batch.state["walker"].astype(np.int32)
+        record["swaps"] = self.exchange.swaps.copy()
+
+        self.method.update(self.iteration, record["x"], record["xx"])
+        self.tallies[:], self.exchange.swaps[:] = 0, 0
+        self.iteration += 1
+        return record

@@ -1,0 +1,118 @@
+"""Files that are whole or absent, and that say which format and job they belong to.
+
+Nothing is written in place, and nothing is locked: cluster file systems often have no locks.
+"""
+
+import contextlib
+import json
+import os
+import reprlib
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import h5py
+from numpy.typing import NDArray
+
+from llr_mpi.errors import InputError, LlrError
+from llr_mpi.job import Job
+
+FORMAT_VERSION = 1
+
+
+class Damaged(LlrError):
+    """A stored file is missing or cannot be read."""
+
+
+def temporary(path: Path) -> Path:
+    """A hidden name beside `path` that no other process will choose."""
+    return path.with_name(f".{path.name}.{secrets.token_hex(8)}.tmp")
+
+
+def sync_folder(path: Path) -> None:
+    """Make the renames in a folder survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write into a message that names the place and the cause."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or error
+        raise LlrError(f"cannot write {path}: {cause}. What was stored before is intact") from None
+
+
+@contextlib.contextmanager
+def new_file(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose content appears at `path` once it is whole and on the disk."""
+    draft = temporary(path)
+    with writing(path):
+        try:
+            with draft.open("x+b") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(path)
+            sync_folder(path.parent)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def new_hdf5(path: Path, job: Job, **details: Any) -> Iterator[h5py.File]:
+    """An HDF5 file with the format version, the job, and `details` as JSON attributes."""
+    # This layout of HDF5 has checksums on its metadata; datasets add their own.
+    with new_file(path) as stream, h5py.File(stream, "w", libver=("v110", "v110")) as file:
+        file.attrs["format_version"] = FORMAT_VERSION
+        for name, value in {"job": job.model_dump(mode="json"), **details}.items():
+            file.attrs[name] = json.dumps(value)
+        yield file
+
+
+def new_dataset(file: h5py.File, name: str, row: NDArray, rows: int) -> h5py.Dataset:
+    """Room for `rows` arrays like `row`, in checksummed chunks of about 256 kB or one row."""
+    chunk = (max(1, min(rows, 2**18 // row.nbytes)), *row.shape)
+    return file.create_dataset(name, (rows, *row.shape), row.dtype, chunks=chunk, fletcher32=True)
+
+
+def detail(file: h5py.File, name: str) -> Any:
+    return json.loads(file.attrs[name])
+
+
+@contextlib.contextmanager
+def open_hdf5(path: Path, job: Job) -> Iterator[h5py.File]:
+    """Open a stored file of this job. A failure to read it, then or later, is `Damaged`."""
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            check_version(path, int(file.attrs["format_version"]))
+            check_identity(path, detail(file, "job"), job)
+            yield file
+    except FileNotFoundError:
+        raise Damaged(f"{path} is missing") from None
+    except (OSError, KeyError, RuntimeError, ValueError) as error:
+        raise Damaged(f"{path} is damaged: {error}") from None
+
+
+def check_version(path: Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, from a newer llr-mpi; "
+            f"this one reads up to {FORMAT_VERSION}. Upgrade llr-mpi"
+        )
+
+
+def check_identity(path: Path, stored: dict[str, Any], job: Job) -> None:
+    differences = [
+        f"{key} is {reprlib.repr(stored.get(key))} there, and {reprlib.repr(value)} here"
+        for key, value in job.identity().items()
+        if stored.get(key) != value
+    ]
+    if differences:
+        raise InputError(f"{path} holds another job: {'; '.join(differences)}. Use a new folder")

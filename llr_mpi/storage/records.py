@@ -1,0 +1,50 @@
+"""Records: the raw data of a repeat, as named arrays of [iteration, interval, …]."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from llr_mpi.job import Job
+from llr_mpi.storage import files
+
+Records = dict[str, NDArray]
+
+PIECE_ROWS = 2**16  # iterations × intervals that are held in memory at once, about 5 MB
+
+
+def length(records: Records) -> int:
+    return len(records.get("a", ()))
+
+
+def join(parts: Iterable[Records], axis: int) -> Records:
+    filled = [part for part in parts if part]
+    names = filled[0] if filled else ()
+    return {name: np.concatenate([part[name] for part in filled], axis) for name in names}
+
+
+def write(path: Path, job: Job, pieces: Iterable[Records], iterations: int, **details: Any) -> None:
+    """Store `iterations` records, given in consecutive pieces."""
+    with files.new_hdf5(path, job, **details) as file:
+        start = 0
+        for piece in pieces:
+            for name, values in piece.items():
+                if name not in file:
+                    files.new_dataset(file, name, values[0], iterations)
+                file[name][start : start + len(values)] = values
+            start += length(piece)
+
+
+def read(file: h5py.File, iterations: slice = slice(None)) -> Records:
+    return {name: dataset[iterations] for name, dataset in file.items()}
+
+
+def pieces(file: h5py.File, start: int = 0) -> Iterator[Records]:
+    """The records from iteration `start` on, a few megabytes at a time."""
+    iterations, intervals = file["a"].shape if "a" in file else (0, 1)
+    step = max(1, PIECE_ROWS // intervals)
+    for first in range(start, iterations, step):
+        yield read(file, slice(first, first + step))
