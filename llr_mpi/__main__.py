@@ -1,0 +1,3 @@
+from llr_mpi.cli import main
+
+main()

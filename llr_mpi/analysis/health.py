@@ -1,0 +1,85 @@
+"""Checks on the chains. Each fault names the intervals that it spoils, and the remedy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from llr_mpi.analysis.averages import BLOCKS, Averages
+from llr_mpi.models.base import Theory
+
+FALSE_ALARMS = 1e-3  # the chance that a test on a healthy run fails
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    where: NDArray[np.bool_]  # for each interval
+    remedy: str
+
+    def describe(self, e: NDArray) -> str:
+        place = f"e = {e[self.where][0]:.4f} to {e[self.where][-1]:.4f}"
+        return f"{self.name} in {self.where.sum()} interval(s), {place}. {self.remedy}"
+
+
+def faults(averages: Averages, theory: Theory) -> list[Fault]:
+    frozen = frozen_sector(averages, theory)
+    found = [
+        Fault("a stuck chain", stuck(averages), "Raise thermalisation, or use wider intervals"),
+        Fault("a chain that clings to both walls", at_the_walls(averages), "Use more intervals"),
+        Fault("a drift of a", drifting(averages.slopes), "Raise thermalisation, in a new folder"),
+        Fault("frozen flux", frozen, "Raise sweeps, until the flux has time to come and go"),
+    ]
+    return [fault for fault in found if fault.where.any()]
+
+
+def stuck(averages: Averages) -> NDArray[np.bool_]:
+    """E does not move, or a never came near its root."""
+    x, half_width = averages.mean("x"), averages.intervals.half_width
+    moving = (averages.blocks["acceptance"] > 2e-3) & np.isfinite(averages.slopes)
+    pinned = np.abs(x) > 0.95 * half_width
+    off_centre = np.abs(x.mean(axis=0)) > np.sqrt(averages.variance) * (0.3 + 3 / len(x) ** 0.5)
+    return ~moving.all(axis=(0, 1)) | pinned.any(axis=0) | off_centre
+
+
+def at_the_walls(averages: Averages) -> NDArray[np.bool_]:
+    """A flat distribution has Var E = Δ²/3. Far more means two peaks, and rare crossings."""
+    allowance = 0.5 + 0.2 / averages.repeats
+    return averages.variance > allowance * averages.intervals.half_width**2
+
+
+def frozen_sector(averages: Averages, theory: Theory) -> NDArray[np.bool_]:
+    """A sector that is rare in equilibrium fills whole repeats, and more than a few."""
+    means = {name: averages.mean(name) for name in averages.blocks}
+    count = theory.frozen(averages.intervals.centre / theory.terms, means).sum(axis=0)
+    return (count > 0.1 * averages.repeats) & (count >= min(2, averages.repeats))
+
+
+def drifting(slopes: NDArray) -> NDArray[np.bool_]:
+    """Early blocks of slopes[repeat, block, interval] differ from the late half.
+
+    All repeats share the bias of a short thermalisation, so the test pools repeats, and groups
+    of 1, 4, 16, … neighbours. The scatter of the late blocks steadies the error of few repeats.
+    """
+    repeats, _, count = slopes.shape
+    half = BLOCKS // 2
+    sizes = np.unique(np.minimum(4 ** np.arange(8), count))
+    starts = [np.arange(0, count - size + 1, max(1, size // 2)) for size in sizes]
+    tests = 3 * sum(map(len, starts))
+    limit = -stdtrit((half - 1) * repeats, FALSE_ALARMS / (2 * tests))
+
+    running = np.pad(np.nan_to_num(slopes - slopes.mean(axis=(0, 1))), [(0, 0), (0, 0), (1, 0)])
+    running = running.cumsum(axis=-1)
+    where = np.zeros(count, bool)
+    for size, first in zip(sizes, starts, strict=True):
+        groups = running[..., first + size] - running[..., first]
+        late = groups[:, half:]
+        for early in (half // 4, half // 2, half):
+            change = groups[:, :early].mean(axis=1) - late.mean(axis=1)
+            variance = late.var(axis=1, ddof=1).mean(axis=0) * (1 / early + 1 / half)
+            if repeats > 1:
+                variance = np.maximum(variance, change.var(axis=0, ddof=1))
+            for start in first[np.abs(change.mean(axis=0)) > limit * np.sqrt(variance / repeats)]:
+                where[start : start + size] = True
+    return where

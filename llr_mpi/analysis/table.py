@@ -1,0 +1,51 @@
+"""a and ln ρ, interval by interval."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from llr_mpi.analysis.averages import Averages
+from llr_mpi.analysis.bootstrap import Bootstrap, standard_error
+from llr_mpi.analysis.density import slope_curve
+from llr_mpi.analysis.estimates import IntervalTable
+from llr_mpi.analysis.health import Fault
+
+# In units of the error. Noise alone gives about 0.4, and there may be thousands of intervals.
+LARGEST_SLOPE_BIAS = 1.5
+
+
+def too_wide(bootstrap: Bootstrap) -> Fault:
+    slopes = bootstrap.slopes()
+    padded = np.pad(slopes.resolution, 1, mode="reflect")
+    resolution = np.lib.stride_tricks.sliding_window_view(padded, 3).max(axis=-1)
+    return Fault(
+        "a bias from the width that exceeds the error of a",
+        slopes.width_bias > LARGEST_SLOPE_BIAS * resolution,
+        "The intervals there are too wide for this precision: use more of them",
+    )
+
+
+def interval_table(
+    averages: Averages, terms: int, bootstrap: Bootstrap | None, good: NDArray[np.bool_]
+) -> IntervalTable:
+    """ln ρ covers the longest run of good intervals, and is 0 at the first of them."""
+    intervals, raw = averages.intervals, averages.slopes.mean(axis=1)
+    a, log_rho = np.full_like(raw, np.nan), np.full_like(raw, np.nan)
+    if bootstrap and good.any():
+        a[:, good] = bootstrap.a[:, good]
+        borders = np.flatnonzero(np.diff(good, prepend=False, append=False)).reshape(-1, 2)
+        run = slice(*borders[np.argmax(np.diff(borders))])
+        integral = slope_curve(intervals, bootstrap.a).antiderivative()(intervals.centre[run])
+        log_rho[:, run] = integral - integral[:, :1]
+    return IntervalTable(
+        energy=(intervals.centre / terms).tolist(),
+        half_width=(intervals.half_width / terms).tolist(),
+        a=_listed(a.mean(axis=0)),
+        a_error=_listed(standard_error(a)),
+        a_raw=_listed(raw.mean(axis=0)),
+        log_rho=_listed(log_rho.mean(axis=0)),
+        log_rho_error=_listed(standard_error(log_rho)),
+    )
+
+
+def _listed(values: NDArray) -> list[float | None]:
+    return [float(value) if np.isfinite(value) else None for value in values]

@@ -1,0 +1,63 @@
+"""What lies outside the energy range: a generous guess, to judge whether the range cuts P_β."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from llr_mpi.analysis.canonical import Spectrum
+from llr_mpi.analysis.density import Quadrature, slope_curve
+from llr_mpi.models.base import Theory
+
+NEGLIGIBLE_WEIGHT = 1e-7
+
+
+class Tails:
+    """The measured spectrum, continued to both ends of the model's own.
+
+    The continuation follows the model's rough coupling, as it is or shifted to meet the data,
+    whichever makes the tail heavier. So it also knows of a phase beyond a dip in P_β.
+    """
+
+    def __init__(self, quadrature: Quadrature, a: NDArray, theory: Theory) -> None:
+        self.theory, self.intervals = theory, quadrature.intervals
+        self.low, self.high = self.intervals.lower[0], self.intervals.upper[-1]
+        inside = quadrature.spectrum(a[None])
+        top = float(slope_curve(self.intervals, a).integrate(self.low, self.high))
+        mismatch = -a - theory.rough_coupling(self.intervals.centre / theory.terms)
+        outer = max(1, len(a) // 32)
+        below = self._tail(self.low, -1, 0.0, mismatch[:outer].mean())
+        above = self._tail(self.high, 1, top, mismatch[-outer:].mean())
+        energy = np.concatenate([below[0][::-1], inside.energy, above[0]])
+        log_count = np.concatenate([below[1][::-1], inside.log_count[0], above[1]])
+        self.spectrum = Spectrum(energy, log_count[None], theory.terms)
+
+    def _tail(self, edge: float, sense: int, log_rho: float, shift: float) -> tuple[NDArray, ...]:
+        terms = self.theory.terms
+        length = sense * (terms * self.theory.spectrum[sense > 0] - edge)
+        if length < 1e-9 * terms:
+            return np.empty(0), np.empty(0)
+        # Panels start small, as P_β may fall steeply, and grow to a fraction of its width.
+        borders = length * np.linspace(0, 1, 200 + int(8 * math.sqrt(terms))) ** 2
+        widths, energy = np.diff(borders), edge + sense * (borders[1:] + borders[:-1]) / 2
+        beta = self.theory.rough_coupling(energy / terms) - sense * max(0.0, -sense * shift)
+        fall = sense * beta * widths
+        return energy, log_rho - np.cumsum(fall) + fall / 2 + np.log(widths)
+
+    def weight_outside(self, beta: float) -> float:
+        energy = self.spectrum.energy
+        return self.spectrum.distribution(beta)[0, (energy < self.low) | (energy > self.high)].sum()
+
+    def extent(self, beta: float, tail: float) -> tuple[float, float]:
+        """The energies E below and above which P_β has the weight `tail`."""
+        weight = np.cumsum(self.spectrum.distribution(beta)[0])
+        low, high = self.spectrum.energy[np.searchsorted(weight, [tail, 1 - tail])]
+        return low, high
+
+    def range_for(self, beta: float) -> str:
+        """An energy range that holds P_β, as a job file has it."""
+        low, high = np.array(self.extent(beta, NEGLIGIBLE_WEIGHT)) / self.theory.terms
+        margin, (least, most) = max(0.1 * (high - low), 0.002), self.theory.spectrum
+        low = max(math.floor(1000 * (low - margin)), math.ceil(1000 * least)) / 1000
+        high = min(math.ceil(1000 * (high + margin)), math.floor(1000 * most)) / 1000
+        return f"energy_range: [{low:g}, {high:g}]"
