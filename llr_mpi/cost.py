@@ -2,35 +2,37 @@
 
 import contextlib
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-Cost = dict[str, float]  # updates, cpu_seconds, wall_seconds, and wall seconds by activity
+# Summed over ranks: updates, messages and message_bytes of exchanges, cpu_seconds, wall_seconds,
+# and the wall time in kernel_, exchange_, waiting_ and storage_seconds.
+Cost = dict[str, float]
 
 
 class Meter:
     """One rank's cost since it was last read."""
 
     def __init__(self) -> None:
-        self.updates = 0
-        self._seconds = dict.fromkeys(("kernel", "exchange", "waiting", "storage"), 0.0)
+        self.cost: Cost = defaultdict(int)
+        self._timed = 0.0
         self._cpu, self._wall = time.process_time(), time.perf_counter()
 
     @contextlib.contextmanager
     def timing(self, activity: str) -> Iterator[None]:
-        start = time.perf_counter()
+        """Book the time of a block, less that of timed blocks within it."""
+        start = time.perf_counter() - self._timed
         yield
-        self._seconds[activity] += time.perf_counter() - start
+        seconds = time.perf_counter() - self._timed - start
+        self.cost[f"{activity}_seconds"] += seconds
+        self._timed += seconds
 
     def read(self) -> Cost:
         """Return the cost, and start again from zero."""
         cpu, wall = time.process_time(), time.perf_counter()
-        cost = {f"{activity}_seconds": seconds for activity, seconds in self._seconds.items()}
-        cost.update(
-            updates=self.updates, cpu_seconds=cpu - self._cpu, wall_seconds=wall - self._wall
-        )
-        self.updates, self._cpu, self._wall = 0, cpu, wall
-        self._seconds = dict.fromkeys(self._seconds, 0.0)
+        cost = {**self.cost, "cpu_seconds": cpu - self._cpu, "wall_seconds": wall - self._wall}
+        self.cost.clear()
+        self._cpu, self._wall = cpu, wall
         return cost
 
 

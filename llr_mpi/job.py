@@ -62,13 +62,37 @@ class Slurm(BaseModel):
 
     partition: Line | None = None
     account: Line | None = None
-    ranks: Whole = Field(1, ge=1)
-    time: str = Field("12:00:00", pattern=r"^(\d+-)?\d+(:\d+){0,2}$")
-    repeats_per_task: Whole = Field(1, ge=1)
-    warning_seconds: Whole = Field(120, ge=1, le=65535)
+    ranks: Whole = Field(default=1, ge=1)
+    time: str = Field(default="12:00:00", pattern=r"^([0-9]{1,4}-)?[0-9]{1,7}(:[0-9]{1,2}){0,2}$")
+    repeats_per_task: Whole = Field(default=1, ge=1)
+    warning_seconds: Annotated[Whole, Field(ge=1, le=65535)] | None = None
     launcher: Line = "mpiexec"
     options: list[Annotated[str, Field(pattern=r"^--[a-z-]+(=[^\x00-\x1f\x7f]+)?$")]] = []
     setup: list[str] = []
+
+    @field_validator("setup", mode="before")
+    @classmethod
+    def _as_lines(cls, setup: Any) -> Any:
+        return setup.splitlines() if isinstance(setup, str) else setup
+
+    @model_validator(mode="after")
+    def _time_to_work(self) -> Self:
+        if self.seconds < max(60, 2 * self.warning):
+            raise ValueError("time must be at least a minute, and twice warning_seconds")
+        return self
+
+    @property
+    def seconds(self) -> int:
+        """SLURM reads M, M:S and H:M:S, and after days D-H, D-H:M and D-H:M:S."""
+        days, _, clock = self.time.rpartition("-")
+        parts = [int(part) for part in clock.split(":")]
+        units = (3600, 60, 1) if days or len(parts) == 3 else (60, 1)
+        return 86400 * int(days or 0) + sum(p * u for p, u in zip(parts, units, strict=False))
+
+    @property
+    def warning(self) -> int:
+        """How many seconds before its time limit a task is told to stop."""
+        return self.warning_seconds or min(300, self.seconds // 4)
 
 
 class Job(BaseModel):
@@ -85,13 +109,13 @@ class Job(BaseModel):
     sweeps: Whole = Field(ge=1, le=10**10)
     seed: Whole = Field(ge=0, lt=2**64)
 
-    overlap: float = Field(0.5, ge=0, le=0.9)
-    thermalisation: Whole = Field(-1, ge=0, le=10**10)  # the default comes from the theory
-    iteration_sweeps: Whole = Field(100, ge=10, le=10**8)
-    exchange_sweeps: Whole = Field(10, ge=1, le=1000)
-    overrelaxation: Whole = Field(1, ge=0, le=9)
+    overlap: float = Field(default=0.5, ge=0, le=0.9)
+    thermalisation: Whole = Field(default=-1, ge=0, le=10**10)  # the default comes from the theory
+    iteration_sweeps: Whole = Field(default=100, ge=10, le=10**8)
+    exchange_sweeps: Whole = Field(default=10, ge=1, le=1000)
+    overrelaxation: Whole = Field(default=1, ge=0, le=9)
 
-    checkpoint_seconds: FiniteFloat = Field(900, gt=0)
+    checkpoint_seconds: FiniteFloat = Field(default=900, gt=0)
     keep_configurations: bool = True
     slurm: Slurm = Slurm()
 

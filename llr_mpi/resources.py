@@ -1,9 +1,9 @@
 """The memory and disk that a job needs, checked before any work."""
 
+import os
 import platform
 import shutil
 from collections import Counter
-from pathlib import Path
 
 import psutil
 from rich.filesize import decimal
@@ -12,6 +12,7 @@ from llr_mpi.errors import InputError
 from llr_mpi.job import Job
 from llr_mpi.parallel.world import World
 from llr_mpi.schedule import Schedule
+from llr_mpi.storage.folder import Folder
 
 RANK_BYTES = 150 * 10**6  # Python, numba and the other libraries
 RECORD_BYTES = 80  # of one interval in one iteration
@@ -46,10 +47,13 @@ def check_memory(job: Job, world: World, chains: int) -> None:
     world.on_root(check)
 
 
-def check_disk(job: Job, out: Path, new_repeats: int) -> None:
+def check_disk(job: Job, folder: Folder, repeats: list[int]) -> None:
     """Repeats that have begun are not counted: resuming them may free as much as it takes."""
-    need = new_repeats * repeat_bytes(job)
-    existing = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
+    out = folder.path
+    need = repeat_bytes(job) * sum(not os.path.exists(folder.work_path(k)) for k in repeats)
+    existing = next(
+        path for path in (out.absolute(), *out.absolute().parents) if os.path.exists(path)
+    )
     if need > (free := shutil.disk_usage(existing).free):
         raise InputError(
             f"the job needs {decimal(need)} of disk in {out}, which has {decimal(free)} free. "

@@ -3,8 +3,6 @@
 import os
 from collections.abc import Iterable
 
-import numpy as np
-
 from llr_mpi.analysis.averages import Averages, block_means
 from llr_mpi.analysis.estimates import Results
 from llr_mpi.analysis.pipeline import analyze_averages
@@ -59,9 +57,8 @@ def load_averages(folder: Folder, job: Job) -> tuple[Averages, Cost]:
                     "shrink the errors falsely. Remove it, or give it its own name back"
                 )
             thermal = files.detail(file, "thermal_iterations")
-            means.append(block_means(records.pieces(file, thermal), len(file["a"]) - thermal))
+            means.append(block_means(records.pieces(file), range(thermal, len(file["a"]))))
             costs.append(files.detail(file, "cost"))
     if not means:
         raise InputError(f"{folder.path} has no finished repeat yet; see `llr-mpi status`")
-    blocks = {name: np.stack([one.pop(name) for one in means]) for name in list(means[0])}
-    return Averages(job.grid(), blocks), add_costs(*costs)
+    return Averages.of(job.grid(), means), add_costs(*costs)

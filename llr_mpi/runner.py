@@ -84,16 +84,14 @@ def _unfinished(job: Job, folder: Folder, repeat: int | range | None) -> list[in
     if not wanted or wanted[0] < 0 or wanted[-1] >= job.repeats:
         raise InputError(f"no such repeat: the job's repeats are 0 to {job.repeats - 1}")
     folder.admit(job)
-    stored = set(folder.stored_repeats())
-    if stored and not folder.job_path.exists():
-        folder.is_finished(job, min(stored))  # which refuses the file of another job
-        folder.claim(job)
-    return [index for index in wanted if not (index in stored and folder.is_finished(job, index))]
+    todo = folder.unfinished(job, wanted)
+    if not todo and not folder.job_path.exists():
+        folder.claim(job)  # put back what `analyze` needs
+    return todo
 
 
 def _claim(job: Job, folder: Folder, todo: list[int]) -> None:
-    new = sum(not os.path.exists(folder.work_path(index)) for index in todo)
-    resources.check_disk(job, folder.path, new)
+    resources.check_disk(job, folder, todo)
     folder.claim(job)
 
 

@@ -12,17 +12,17 @@ from llr_mpi.intervals import Intervals
 BLOCKS = 8
 
 
-def block_means(pieces: Iterable[dict[str, NDArray]], iterations: int) -> dict[str, NDArray]:
-    """Each record's mean over equal stretches of time, [block, interval, …].
+def block_means(pieces: Iterable[dict[str, NDArray]], iterations: range) -> dict[str, NDArray]:
+    """Each record's mean over equal stretches of `iterations`, [block, interval, …].
 
-    An iteration that straddles two blocks is shared between them.
+    The pieces start at iteration 0. An iteration that straddles two blocks is shared between them.
     """
-    borders = np.linspace(0, iterations, BLOCKS + 1)[:, None]
+    borders = np.linspace(iterations.start, iterations.stop, BLOCKS + 1)[:, None]
     means: dict[str, NDArray] = {}
     start = 0
     for piece in pieces:
         ticks = start + np.arange(len(piece["a"]) + 1)
-        share = np.diff(np.clip(ticks, borders[:-1], borders[1:])) * BLOCKS / iterations
+        share = np.diff(np.clip(ticks, borders[:-1], borders[1:])) * BLOCKS / len(iterations)
         for name, values in piece.items():
             means[name] = means.get(name, 0) + np.tensordot(share, values, 1)
         start = ticks[-1]
@@ -35,6 +35,11 @@ class Averages:
 
     intervals: Intervals
     blocks: dict[str, NDArray]
+
+    @classmethod
+    def of(cls, intervals: Intervals, repeats: list[dict[str, NDArray]]) -> "Averages":
+        """From each repeat's `block_means`."""
+        return cls(intervals, {name: np.stack([r[name] for r in repeats]) for name in repeats[0]})
 
     @property
     def repeats(self) -> int:

@@ -10,28 +10,34 @@ from llr_mpi.analysis.averages import BLOCKS, Averages
 from llr_mpi.models.base import Theory
 
 FALSE_ALARMS = 1e-3  # the chance that a test on a healthy run fails
+NARROWER = "The intervals there are too wide: use more of them"
 
 
 @dataclass(frozen=True)
 class Fault:
+    key: str
     name: str
-    where: NDArray[np.bool_]  # for each interval
+    where: NDArray[np.bool_]  # for each interval; all False if the check is passed
     remedy: str
 
-    def describe(self, e: NDArray) -> str:
-        place = f"e = {e[self.where][0]:.4f} to {e[self.where][-1]:.4f}"
-        return f"{self.name} in {self.where.sum()} interval(s), {place}. {self.remedy}"
+    def place(self, e: NDArray) -> str:
+        found = e[self.where]
+        return f"{len(found)} interval(s), from e = {found[0]:.4f} to {found[-1]:.4f}"
 
 
-def faults(averages: Averages, theory: Theory) -> list[Fault]:
-    frozen = frozen_sector(averages, theory)
-    found = [
-        Fault("a stuck chain", stuck(averages), "Raise thermalisation, or use wider intervals"),
-        Fault("a chain that clings to both walls", at_the_walls(averages), "Use more intervals"),
-        Fault("a drift of a", drifting(averages.slopes), "Raise thermalisation, in a new folder"),
-        Fault("frozen flux", frozen, "Raise sweeps, until the flux has time to come and go"),
+def checks(averages: Averages, theory: Theory) -> list[Fault]:
+    longer = "Raise thermalisation, in a new folder"
+    return [
+        Fault("stuck", "a stuck chain", stuck(averages), f"{longer}, or widen the intervals"),
+        Fault("walls", "a chain that clings to both walls", at_the_walls(averages), NARROWER),
+        Fault("drift", "a drift of a", drifting(averages.slopes), longer),
+        Fault(
+            "frozen_flux",
+            "frozen flux",
+            frozen_sector(averages, theory),
+            "Raise sweeps, until the flux has time to come and go",
+        ),
     ]
-    return [fault for fault in found if fault.where.any()]
 
 
 def stuck(averages: Averages) -> NDArray[np.bool_]:

@@ -18,7 +18,7 @@ FEW_REPEATS = 8
 
 def analyze_averages(averages: Averages, theory: Theory, betas: Sequence[float] = ()) -> Results:
     intervals, repeats = averages.intervals, averages.repeats
-    faults = health.faults(averages, theory)
+    faults = health.checks(averages, theory)
     bootstrap, peak, couplings, notes = None, None, [Coupling(beta) for beta in betas], []
 
     if len(intervals) < FEWEST_INTERVALS:
@@ -36,8 +36,10 @@ def analyze_averages(averages: Averages, theory: Theory, betas: Sequence[float] 
     for fault in faults:
         if fault.where.any():
             good &= ~fault.where
-            place = fault.describe(intervals.centre / theory.terms)
-            notes.append(f"a and ln ρ are withheld for {place}.")
+            place = fault.place(intervals.centre / theory.terms)
+            notes.append(
+                f"a and ln ρ are withheld in {place}: there is {fault.name}. {fault.remedy}."
+            )
     if repeats == 1:
         notes.append("Errors come from the scatter of repeats, and only one is finished.")
     elif repeats < FEW_REPEATS:

@@ -7,7 +7,7 @@ from llr_mpi.analysis.averages import Averages
 from llr_mpi.analysis.bootstrap import Bootstrap, standard_error
 from llr_mpi.analysis.density import slope_curve
 from llr_mpi.analysis.estimates import IntervalTable
-from llr_mpi.analysis.health import Fault
+from llr_mpi.analysis.health import NARROWER, Fault
 
 # In units of the error. Noise alone gives about 0.4, and there may be thousands of intervals.
 LARGEST_SLOPE_BIAS = 1.5
@@ -18,9 +18,10 @@ def too_wide(bootstrap: Bootstrap) -> Fault:
     padded = np.pad(slopes.resolution, 1, mode="reflect")
     resolution = np.lib.stride_tricks.sliding_window_view(padded, 3).max(axis=-1)
     return Fault(
-        "a bias from the width that exceeds the error of a",
+        "width",
+        "a bias larger than the error",
         slopes.width_bias > LARGEST_SLOPE_BIAS * resolution,
-        "The intervals there are too wide for this precision: use more of them",
+        NARROWER,
     )
 
 

@@ -51,7 +51,7 @@ class Thermodynamics:
             self.notes.append(f"The specific-heat peak is withheld: {reason}.")
             return None
         beta = self._estimate(measured, 0, "The specific-heat peak")
-        return beta and Peak(beta, self._estimate(measured, 1, "The height of the peak"))
+        return Peak(beta, self._estimate(measured, 1, "The height of the peak")) if beta else None
 
     def _peak(self) -> Measured:
         """Search with the tails attached: a cut alone gives C a maximum."""

@@ -38,7 +38,7 @@ class Chains:
         self.method = RobbinsMonro(intervals, guess, self.schedule.thermal)
         self.weights, self.tallies = self.method.weights, np.zeros(len(intervals), TALLIES)
         self.batch = model.cold(self.mine)
-        self.exchange = Exchange(world, self.batch, self.weights, self.key)
+        self.exchange = Exchange(world, self.batch, self.weights, self.key, meter)
 
         blocks = (block(len(intervals), thread, threads) for thread in range(threads))
         self._parts = [slice(part.start, part.stop) for part in blocks if part]
@@ -69,7 +69,7 @@ class Chains:
     def enter(self) -> None:
         """Bring each cold configuration into its interval."""
         sweeps = self._on_threads(lambda p: sum(map(self._enter, range(p.start, p.stop))))
-        self.meter.updates += sum(sweeps) * self.theory.variables
+        self.meter.cost["updates"] += sum(sweeps) * self.theory.variables
 
     def _enter(self, chain: int) -> int:
         one = slice(chain, chain + 1)
@@ -81,14 +81,16 @@ class Chains:
             self.model.advance(batch, weights, unused, self.entry_key, round_, ENTRY_SWEEPS)
         terms = self.theory.terms
         raise InputError(
-            f"energy_range: the interval [{lower / terms:.6g}, {upper / terms:.6g}] is unreachable; "
-            f"its chain got no closer than e = {batch.state['energy'][0] / terms:.6g}"
+            f"energy_range: the interval [{lower / terms:.6g}, {upper / terms:.6g}] is "
+            f"unreachable; its chain stopped at e = {batch.state['energy'][0] / terms:.6g}"
         )
 
     def step(self) -> dict[str, NDArray] | None:
         """Run one round. If that ends an iteration, return its record: a row for each chain."""
         self._on_threads(self._advance)
-        self.meter.updates += len(self.mine) * self.schedule.round_sweeps * self.theory.variables
+        self.meter.cost["updates"] += (
+            len(self.mine) * self.schedule.round_sweeps * self.theory.variables
+        )
         with self.meter.timing("exchange"):
             self.exchange(self.round)
         self.round += 1

@@ -18,6 +18,7 @@ from llr_mpi.sampling.chains import Chains
 from llr_mpi.sampling.pacer import Pacer
 from llr_mpi.storage import checkpoints, files, records
 from llr_mpi.storage.folder import Folder
+from llr_mpi.storage.heartbeat import Heartbeat
 from llr_mpi.storage.journal import Journal
 
 PENDING_ITERATIONS = 2000  # bounds the memory of records that rank 0 has not yet collected
@@ -45,6 +46,7 @@ class Driver:
             self.job, repeat, setting.model, self.world, setting.threads, self.meter
         )
         self.work = setting.folder.work_path(repeat)
+        self.progress = setting.folder.progress_path(repeat)
         self.checkpoints = checkpoints.Checkpoints(self.work)
         self.journal = Journal(self.work, self.job)
         self.pending: list[records.Records] = []
@@ -69,8 +71,8 @@ class Driver:
         for checkpoint in found:
             try:
                 self._resume(checkpoint)
-            except files.Damaged as fault:
-                faults.append(fault)
+            except files.Damaged as error:
+                faults.append(error)
                 continue
             for fault, damaged in zip(faults, found, strict=False):
                 self.setting.display.say(f"{fault}; going back to the checkpoint before it")
@@ -158,10 +160,9 @@ class Driver:
 
     def _heartbeat(self, running: bool) -> None:
         self._collect()
-        details = {"round": self.chains.round, "running": running, "time": time.time()}
-        details["round_seconds"] = self.setting.pacer.round_seconds
+        beat = Heartbeat.now(self.chains.round, self.setting.pacer.round_seconds, running)
         with self.meter.timing("storage"):
-            self.world.on_root(lambda: self.journal.save(self.work / "progress.h5", **details))
+            self.world.on_root(lambda: self.journal.save(self.progress, heartbeat=beat._asdict()))
 
     def _finish(self) -> None:
         if self.job.keep_configurations:
@@ -181,7 +182,7 @@ class Driver:
                 provenance=provenance(self.world, self.setting.threads),
             )
         if self.job.keep_configurations:
-            (self.work / "progress.h5").unlink(missing_ok=True)
+            self.progress.unlink(missing_ok=True)
             self.checkpoints.prune(keep=1, drafts_older_than=0)
         else:
             self.checkpoints.discard(self.work)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from llr_mpi.cost import Meter
 from llr_mpi.models.base import STATE, WEIGHTS, Batch
 from llr_mpi.parallel.world import World
 from llr_mpi.vector.compile import entry_point
@@ -34,9 +35,12 @@ def swap_pairs(
 class Exchange:
     """Swaps for one rank's chains. `swaps[i]` counts those of chain i with the one above."""
 
-    def __init__(self, world: World, batch: Batch, weights: NDArray, key: int) -> None:
+    def __init__(
+        self, world: World, batch: Batch, weights: NDArray, key: int, meter: Meter
+    ) -> None:
         self.world, self.batch, self.weights, self.key = world, batch, weights, np.uint64(key)
         self.swaps = np.zeros(len(batch), np.int32)
+        self.meter = meter
         self._swap_pairs = entry_point(swap_pairs)
 
     def __call__(self, round_: int) -> None:
@@ -55,11 +59,17 @@ class Exchange:
         mine, theirs = (-1, 1) if upward else (0, 0)
         pair, accepted = np.empty(2, _MESSAGE), np.zeros(1, np.int32)
         pair["state"], pair["weights"] = batch.state[mine], self.weights[mine]
-        self.world.trade(pair[theirs : theirs + 1], neighbour)
+        with self.meter.timing("waiting"):
+            self._trade(pair[theirs : theirs + 1], neighbour)
         state, weights = pair["state"].copy(), pair["weights"].copy()
         self._swap_pairs(state, weights, accepted, self.key, lower_chain, round_)
         if accepted[0]:
-            self.world.trade(batch.field(mine), neighbour)
+            self._trade(batch.field(mine), neighbour)
             for name in ("energy", "walker"):
                 batch.state[name][mine] = state[name][1 - theirs]
             self.swaps[mine] += upward
+
+    def _trade(self, array: NDArray, neighbour: int) -> None:
+        self.world.trade(array, neighbour)
+        self.meter.cost["messages"] += 1
+        self.meter.cost["message_bytes"] += array.nbytes

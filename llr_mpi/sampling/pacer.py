@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from llr_mpi.parallel.world import World
+from llr_mpi.storage.heartbeat import HEARTBEAT_SECONDS
 
 POLL_SECONDS = 0.25
-HEARTBEAT_SECONDS = 20.0
 ASSUMED_BYTES_PER_SECOND = 1e8  # until a checkpoint has been timed
 
 

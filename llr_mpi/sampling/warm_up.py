@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from llr_mpi.cost import Meter
 from llr_mpi.job import Job
-from llr_mpi.models.base import TALLIES, WEIGHTS, Batch, Model
+from llr_mpi.models.base import TALLIES, WEIGHTS, Model
 from llr_mpi.parallel.world import World
 from llr_mpi.sampling.exchange import Exchange
 
@@ -17,8 +18,8 @@ def compiled_model(job: Job, world: World) -> Model:
 
 
 def _call_kernels(model: Model) -> None:
-    nothing: Batch = model.cold(range(0))
+    nothing = model.cold(range(0))
     weights = np.zeros(0, WEIGHTS)
     model.advance(nothing, weights, np.zeros(0, TALLIES), 0, 0, 0)
     model.survey(nothing, weights, 0, 0)
-    Exchange(World(), nothing, weights, 0)(0)
+    Exchange(World(), nothing, weights, 0, Meter())(0)

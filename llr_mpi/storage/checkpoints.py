@@ -61,6 +61,11 @@ class Checkpoints:
     def newest_first(self) -> list[Path]:
         return sorted(self.work.glob("round-" + "[0-9]" * 12), reverse=True)
 
+    def newest_round(self) -> int:
+        return max(
+            (int(path.name.removeprefix("round-")) for path in self.newest_first()), default=0
+        )
+
     def _path(self, round_: int) -> Path:
         return self.work / f"round-{round_:012d}"
 

@@ -21,6 +21,9 @@ class Folder:
     def work_path(self, repeat: int) -> Path:
         return self.path / "checkpoints" / f"repeat-{repeat:04d}"
 
+    def progress_path(self, repeat: int) -> Path:
+        return self.work_path(repeat) / "progress.h5"
+
     def stored_repeats(self) -> list[int]:
         paths = self.path.glob("repeat-[0-9][0-9][0-9][0-9].h5")
         return sorted(int(path.stem.removeprefix("repeat-")) for path in paths)
@@ -32,6 +35,10 @@ class Folder:
         with files.open_hdf5(self.result_path(repeat), job) as file:
             return len(file["a"]) >= Schedule.of(job).iterations
 
+    def unfinished(self, job: Job, repeats: range) -> list[int]:
+        stored = set(self.stored_repeats())
+        return [k for k in repeats if not (k in stored and self.is_finished(job, k))]
+
     def job(self) -> Job:
         try:
             stored = json.loads(self.job_path.read_bytes())
@@ -42,12 +49,15 @@ class Folder:
             raise InputError(f"{self.path} holds no run ({reason})") from None
         except (ValueError, KeyError, TypeError):
             raise InputError(
-                f"{self.job_path} is damaged, or not from llr-mpi. Move it away and run the job again"
+                f"{self.job_path} is damaged, or not from llr-mpi. "
+                "Move it away and run the job again"
             ) from None
 
     def admit(self, job: Job) -> None:
         """Refuse a job that is neither the stored one nor a longer form of it. Writes nothing."""
         if not os.path.exists(self.job_path):
+            for repeat in self.stored_repeats():
+                self.is_finished(job, repeat)  # which refuses the file of another job
             return
         stored = self.job()
         files.check_identity(self.path, stored.identity(), job)

@@ -42,9 +42,9 @@ def read(file: h5py.File, iterations: slice = slice(None)) -> Records:
     return {name: dataset[iterations] for name, dataset in file.items()}
 
 
-def pieces(file: h5py.File, start: int = 0) -> Iterator[Records]:
-    """The records from iteration `start` on, a few megabytes at a time."""
-    iterations, intervals = file["a"].shape if "a" in file else (0, 1)
+def pieces(file: h5py.File) -> Iterator[Records]:
+    """The records, a few megabytes at a time."""
+    iterations, intervals = file["a"].shape
     step = max(1, PIECE_ROWS // intervals)
-    for first in range(start, iterations, step):
+    for first in range(0, iterations, step):
         yield read(file, slice(first, first + step))

@@ -1,0 +1,15 @@
+# The paper's campaign at 16^4: 512 intervals and 20 repeats, for `run` or `submit`.
+model: u1
+lattice: [16, 16, 16, 16]
+energy_range: [0.59, 0.69]
+intervals: 512
+repeats: 20
+sweeps: 40000
+seed: 1
+
+slurm:
+  ranks: 512
+  time: "01:00:00"
+  # partition: compute
+  # account: my-project
+  # setup: [module load openmpi]

@@ -1,0 +1,112 @@
+"""`submit`: a job as a SLURM array whose tasks requeue themselves, and then its analysis."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import jinja2
+import yaml
+
+from llr_mpi import resources
+from llr_mpi.errors import InputError, LlrError
+from llr_mpi.job import Job
+from llr_mpi.jobfile import JobSource, load_job
+from llr_mpi.storage import files
+from llr_mpi.storage.folder import Folder
+
+ANALYSIS_MINUTES = 30
+
+
+def submit(job: JobSource, out: str | os.PathLike[str], *, dry_run: bool = False) -> str:
+    """Submit the unfinished repeats, and say what was done.
+
+    With `dry_run`, return the array's script; nothing is written or submitted.
+    """
+    valid, folder = load_job(job), Folder(Path(out).absolute())
+    if re.search(r"[\\\x00-\x1f]", str(folder.path)):
+        raise InputError(f"SLURM cannot log to {str(folder.path)!r}: choose a plainer name")
+    folder.admit(valid)
+    todo = folder.unfinished(valid, range(valid.repeats))
+    if not todo:
+        return f"All {valid.repeats} repeats are finished: there is nothing to submit."
+    tasks = sorted({repeat // valid.slurm.repeats_per_task for repeat in todo})
+    scripts = {name: _script(name, valid, folder.path, tasks) for name in ("run.sh", "analyze.sh")}
+    if dry_run:
+        return scripts["run.sh"]
+
+    resources.check_disk(valid, folder, todo)
+    folder.claim(valid)
+    home = folder.path / "slurm"
+    with files.writing(home):
+        home.mkdir(exist_ok=True)
+    # Tasks read this copy, so that editing the job file does not change a queued run.
+    resolved = yaml.safe_dump(valid.model_dump(mode="json", exclude_none=True), sort_keys=False)
+    for name, text in {"submitted.yaml": resolved, **scripts}.items():
+        with files.new_file(home / name) as stream:
+            stream.write(text.encode())
+
+    array = _sbatch(home / "run.sh")
+    try:
+        analysis = _sbatch(home / "analyze.sh", f"--dependency=afterok:{array}")
+    except LlrError as error:
+        raise LlrError(
+            f"the array is submitted, as {array}, but not its analysis: {error}"
+        ) from None
+    return (
+        f"Submitted {len(tasks)} task(s) as array {array}, and their analysis as job {analysis}.\n"
+        f"Scripts and logs are in {home}. Follow the run with `llr-mpi status`."
+    )
+
+
+def _sbatch(script: Path, *options: str) -> str:
+    try:
+        done = subprocess.run(
+            ["sbatch", "--parsable", *options, script], capture_output=True, text=True
+        )
+    except OSError as error:
+        raise InputError(f"cannot start sbatch: {error.strerror}. Is this a login node?") from None
+    if done.returncode:
+        raise LlrError(f"SLURM refused {script}: {done.stderr.strip()}")
+    return done.stdout.split()[-1].split(";")[0]
+
+
+def _directive(text: str) -> str:
+    """Quote a word of an #SBATCH line. Unlike the shell, sbatch always honours backslashes."""
+    if re.fullmatch(r"[\w%+,./:=@-]+", text):
+        return text
+    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+
+
+def _spans(indices: list[int]) -> str:
+    """0, 1, 2, 5 → "0-2,5"."""
+    present = set(indices)
+    firsts = [i for i in indices if i - 1 not in present]
+    lasts = [i for i in indices if i + 1 not in present]
+    return ",".join(f"{a}-{b}" if b > a else str(a) for a, b in zip(firsts, lasts, strict=True))
+
+
+def _script(name: str, job: Job, out: Path, tasks: list[int]) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("llr_mpi.parallel", "."),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters.update(shell=shlex.quote, directive=_directive)
+    try:
+        launcher = shlex.join(shlex.split(job.slurm.launcher))
+    except ValueError as error:
+        raise InputError(f"slurm, launcher: {error}") from None
+    return templates.get_template(f"{name}.j2").render(
+        job=job,
+        slurm=job.slurm,
+        out=str(out),
+        logs=str(out / "slurm").replace("%", "%%"),
+        tasks=_spans(tasks),
+        launcher=launcher,
+        python=sys.executable,
+        minutes=min(ANALYSIS_MINUTES, job.slurm.seconds // 60),
+    )
