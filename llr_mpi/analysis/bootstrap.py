@@ -1,5 +1,6 @@
 """Errors of anything that is computed from the slopes: statistical, and from the intervals."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -7,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from llr_mpi.analysis.canonical import Spectrum
-from llr_mpi.analysis.density import Quadrature, sharpen, slope_curve
+from llr_mpi.analysis.density import Density, Quadrature
 from llr_mpi.intervals import Intervals
+from llr_mpi.models.base import Theory
 
 RESAMPLES = 1000
 WORKING_POINTS = 2**18  # rows × energies at a time, which keeps them in the cache
@@ -43,42 +45,43 @@ def resampling_weights(repeats: int) -> NDArray:
 
 
 class Bootstrap:
-    """From slopes[repeat, block, interval]. `a` holds each repeat's slopes at the centres."""
+    """From slopes[repeat, block, interval]. `repeats` has a row for each, and `mean` has one."""
 
-    def __init__(self, intervals: Intervals, terms: int, slopes: NDArray) -> None:
-        repeats, blocks, count = slopes.shape
-        both = sharpen(intervals, np.concatenate([slopes.mean(axis=1), slopes.mean(axis=0)]))
-        self.intervals, self.terms = intervals, terms
-        self.a, self.mean = both[:repeats], both[:repeats].mean(axis=0)
-        self.quadrature = Quadrature(intervals, terms, self.mean)
-        self._by_block = self.mean + (both[repeats:] - self.mean) / np.sqrt(blocks - 1)
+    def __init__(self, intervals: Intervals, theory: Theory, slopes: NDArray) -> None:
+        _, blocks, count = slopes.shape
+        self.repeats = Density(intervals, theory, slopes.mean(axis=1)).sharpened()
+        self.mean = self.repeats.mean()
+        self.quadrature = Quadrature(self.mean)
+        by_block = self.mean.through(slopes.mean(axis=0))
+        noise = (by_block.sharpened().a - self.mean.a) / np.sqrt(blocks - 1)
+        self._by_block = self.mean.through(self.mean.a + noise)
 
         # What the width of the intervals may do: sharpen once more, or drop every other one.
-        measured = slopes.mean(axis=(0, 1))[None]
-        self._variants = [(intervals, sharpen(intervals, measured, steps=2))]
+        measured = by_block.mean()
+        self._variants = [measured.sharpened(steps=2)]
         for parity in (0, 1):
             kept = np.union1d(np.arange(parity, count, 2), [0, count - 1])
-            self._variants.append((intervals[kept], sharpen(intervals[kept], measured[:, kept])))
+            self._variants.append(Density(intervals[kept], theory, measured.a[:, kept]).sharpened())
 
     def slopes(self) -> Measured:
         """a at the centres."""
-        variants = [slope_curve(*variant)(self.intervals.centre) for variant in self._variants]
-        return _combine(self.mean, standard_error(self.a), self._by_block, variants)
+        variants = [variant.slope(self.mean.intervals.centre) for variant in self._variants]
+        return _combine(self.mean.a[0], standard_error(self.repeats.a), self._by_block.a, variants)
 
     def measure(self, estimators: Sequence[Estimator]) -> list[Measured]:
         """Redo each estimator on the mean, on every resample, and on the variants."""
 
-        def apply(a: NDArray, quadrature: Quadrature = self.quadrature) -> list[NDArray]:
-            spectrum = quadrature.spectrum(a)
+        def apply(density: Density, quadrature: Quadrature = self.quadrature) -> list[NDArray]:
+            spectrum = quadrature.spectrum(density)
             return [estimator(spectrum) for estimator in estimators]
 
-        values, by_block = apply(self.mean[None]), apply(self._by_block)
-        variants = [apply(a, Quadrature(grid, self.terms, a[0])) for grid, a in self._variants]
+        values, by_block, a = apply(self.mean), apply(self._by_block), self.repeats.a
+        variants = [apply(variant, Quadrature(variant)) for variant in self._variants]
         errors = [np.full_like(value[0], np.nan) for value in values]
-        if estimators and len(self.a) > 1:
-            weights = resampling_weights(len(self.a))
-            rows = max(1, WORKING_POINTS // len(self.quadrature.energy))
-            batches = [apply(weights[i : i + rows] @ self.a) for i in range(0, RESAMPLES, rows)]
+        if estimators and len(a) > 1:
+            parts = math.ceil(RESAMPLES * len(self.quadrature.energy) / WORKING_POINTS)
+            weights = np.array_split(resampling_weights(len(a)), min(parts, RESAMPLES))
+            batches = [apply(self.mean.through(part @ a)) for part in weights]
             errors = [np.concatenate(one).std(axis=0, ddof=1) for one in zip(*batches, strict=True)]
         return [
             _combine(values[i][0], errors[i], by_block[i], [variant[i] for variant in variants])

@@ -2,53 +2,89 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import CubicSpline, PPoly
+from scipy.interpolate import CubicSpline
 from scipy.special import softmax
 
 from llr_mpi.analysis.canonical import Spectrum
 from llr_mpi.intervals import Intervals
+from llr_mpi.models.base import Theory
 
 _PANEL_NODES, _PANEL_WEIGHTS = np.polynomial.legendre.leggauss(4)
 _WINDOW_NODES, _WINDOW_WEIGHTS = np.polynomial.legendre.leggauss(33)
 
 
-def slope_curve(intervals: Intervals, a: NDArray) -> PPoly:
-    """The cubic spline through a[row, interval], out to the ends of the range.
+class Density:
+    """a(E) and ln ρ(E) over the whole range, for each row of a[row, interval].
 
-    Each end continues a parabola through three points a half width apart. A continued cubic
-    would magnify the noise, the more so the more the intervals overlap.
+    At an end of the spectrum ρ vanishes as a known power k of the distance, so a has a pole.
+    a = k/(E − E_min) − k/(E_max − E) + a cubic spline through what is left.
     """
-    centre, inner = intervals.centre, CubicSpline(intervals.centre, a, axis=-1)
-    ends = []
-    for at, reach in (
-        (centre[0], -intervals.half_width[0]),
-        (centre[-1], intervals.half_width[-1]),
-    ):
-        t = max(1.0, 2 * abs(reach) / (centre[-1] - centre[0]))
-        lagrange = np.array([(t + 1) * (t + 2) / 2, -t * (t + 2), t * (t + 1) / 2])
-        ends.append(inner(at - reach / t * np.arange(3)) @ lagrange[:, None])
-    knots = np.concatenate([intervals.lower[:1], centre, intervals.upper[-1:]])
-    return CubicSpline(knots, np.concatenate([ends[0], a, ends[1]], axis=-1), axis=-1)
 
+    def __init__(self, intervals: Intervals, theory: Theory, a: NDArray) -> None:
+        self.intervals, self.theory, self.a = intervals, theory, a
+        centre, half_width = intervals.centre, intervals.half_width
+        regular = a - self._poles(centre)
+        inner = CubicSpline(centre, regular, axis=-1)
+        # Each end continues a parabola through three points a half width apart. A continued
+        # cubic would magnify the noise, the more so the more the intervals overlap.
+        ends = []
+        for at, reach in ((centre[0], -half_width[0]), (centre[-1], half_width[-1])):
+            t = max(1.0, 2 * abs(reach) / (centre[-1] - centre[0]))
+            lagrange = np.array([(t + 1) * (t + 2) / 2, -t * (t + 2), t * (t + 1) / 2])
+            ends.append(inner(at - reach / t * np.arange(3)) @ lagrange[:, None])
+        self.knots = np.concatenate([intervals.lower[:1], centre, intervals.upper[-1:]])
+        values = np.concatenate([ends[0], regular, ends[1]], axis=-1)
+        self._spline = CubicSpline(self.knots, values, axis=-1)
 
-def sharpen(intervals: Intervals, measured: NDArray, steps: int = 1) -> NDArray:
-    """Slopes at the centres, from those that intervals of finite width measure; [row, interval].
+    def _distances(self, energy: NDArray) -> tuple[NDArray, NDArray]:
+        least, most = (self.theory.terms * e for e in self.theory.spectrum)
+        return np.maximum(energy - least, 1e-9), np.maximum(most - energy, 1e-9)
 
-    Integrating ⟨x⟩ = 0 by parts shows that an interval measures the mean of a(E₀ + x) under
-    K(x) ∝ (Δ² − x²) p(x), with p the chain's distribution. One step of a ← a + â − Ka from
-    a = â removes the bias of order Δ², and a second that of order Δ⁴, but adds more noise.
-    K comes from the mean over rows.
-    """
-    x = intervals.half_width[:, None] * _WINDOW_NODES
-    energies, mean = intervals.centre[:, None] + x, measured.mean(axis=0)
-    log_p = slope_curve(intervals, mean).antiderivative()(energies) - mean[:, None] * x
-    kernel = _centred(log_p + np.log(_WINDOW_WEIGHTS), x) * (1 - _WINDOW_NODES**2)
-    kernel /= kernel.sum(axis=1, keepdims=True)
-    a = measured
-    for _ in range(steps):
-        curve = slope_curve(intervals, a)
-        a = a + measured - sum(curve(at) * k for at, k in zip(energies.T, kernel.T, strict=True))
-    return a
+    def _poles(self, energy: NDArray) -> NDArray:
+        below, above = self._distances(energy)
+        return self.theory.edge_exponent * (1 / below - 1 / above)
+
+    def slope(self, energy: NDArray) -> NDArray:
+        return self._spline(energy) + self._poles(energy)
+
+    def log_rho(self, energy: NDArray) -> NDArray:
+        """Up to a constant."""
+        (below, above), middle = self._distances(energy), self._distances(self.knots[1])
+        powers = self.theory.edge_exponent * np.log(below / middle[0] * above / middle[1])
+        return self._spline.antiderivative()(energy) + powers
+
+    def mean(self) -> "Density":
+        return self.through(self.a.mean(axis=0, keepdims=True))
+
+    def through(self, a: NDArray) -> "Density":
+        """The density with other slopes at the same centres."""
+        return Density(self.intervals, self.theory, a)
+
+    def sharpened(self, steps: int = 1) -> "Density":
+        """The density whose slopes intervals of finite width would measure as these, â.
+
+        Integrating ⟨x⟩ = 0 by parts shows that an interval measures the mean of a(E₀ + x) under
+        K(x) ∝ (Δ² − x²) p(x), with p the chain's distribution, taken here from the mean row.
+        One step of a ← a + â − Ka removes the bias of order Δ². A second removes that of order
+        Δ⁴, but adds more noise.
+        """
+        energies, kernel = self._kernel()
+        # The poles come first: near an end of the spectrum, what K does to them is not smooth.
+        blur = (self._poles(energies) * kernel).sum(axis=1) - self._poles(self.intervals.centre)
+        sharp = self.through(self.a - blur)
+        energies, kernel = sharp._kernel()
+        for _ in range(steps):
+            seen = sum(sharp.slope(at) * k for at, k in zip(energies.T, kernel.T, strict=True))
+            sharp = self.through(sharp.a + self.a - seen)
+        return sharp
+
+    def _kernel(self) -> tuple[NDArray, NDArray]:
+        """Energies and the weights K at them, [interval, node]."""
+        x = self.intervals.half_width[:, None] * _WINDOW_NODES
+        energies, mean = self.intervals.centre[:, None] + x, self.mean()
+        log_p = mean.log_rho(energies)[0] - mean.a.T * x + np.log(_WINDOW_WEIGHTS)
+        kernel = _centred(log_p, x) * (1 - _WINDOW_NODES**2)
+        return energies, kernel / kernel.sum(axis=1, keepdims=True)
 
 
 def _centred(log_p: NDArray, x: NDArray) -> NDArray:
@@ -64,21 +100,18 @@ def _centred(log_p: NDArray, x: NDArray) -> NDArray:
 
 
 class Quadrature:
-    """Points and weights for sums over E, fine enough for P_β at every β."""
+    """Points and weights for sums over E, fine enough for this density's P_β at every β."""
 
-    def __init__(self, intervals: Intervals, terms: int, mean: NDArray) -> None:
-        self.intervals, self.terms = intervals, terms
-        curve = slope_curve(intervals, mean)
-        knots, lengths = curve.x, np.diff(curve.x)
+    def __init__(self, density: Density) -> None:
+        knots, lengths = density.knots, np.diff(density.knots)
         # A peak of P_β is |da/dE|^(−1/2) wide.
-        peaks = np.sqrt(np.abs(np.diff(curve(knots))) * lengths)
-        panels = np.clip(np.ceil(peaks), np.ceil(128 / len(lengths)), 1000).astype(int)
+        peaks = np.sqrt(np.abs(np.diff(density.slope(knots)[0])) * lengths)
+        panels = np.clip(np.ceil(peaks), np.ceil(64 / len(lengths)), 200).astype(int)
         widths = np.repeat(lengths / panels, panels)[:, None]
         ends = knots[0] + np.cumsum(widths)[:, None]
         self.energy = (ends + widths * (_PANEL_NODES - 1) / 2).ravel()
         self.log_weight = np.log(widths * _PANEL_WEIGHTS / 2).ravel()
 
-    def spectrum(self, a: NDArray) -> Spectrum:
-        """The density of states of each row of a[row, interval]; ln ρ = 0 at the lower end."""
-        log_rho = slope_curve(self.intervals, a).antiderivative()(self.energy)
-        return Spectrum(self.energy, log_rho + self.log_weight, self.terms)
+    def spectrum(self, density: Density) -> Spectrum:
+        log_count = density.log_rho(self.energy) + self.log_weight
+        return Spectrum(self.energy, log_count, density.theory.terms)

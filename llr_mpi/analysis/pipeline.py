@@ -26,8 +26,8 @@ def analyze_averages(averages: Averages, theory: Theory, betas: Sequence[float] 
     elif not np.isfinite(averages.slopes).all():
         notes.append("Only a_raw is given: some chains have no finite a.")
     else:
-        bootstrap = Bootstrap(intervals, theory.terms, averages.slopes)
-        thermodynamics = Thermodynamics(bootstrap, theory, faults)
+        bootstrap = Bootstrap(intervals, theory, averages.slopes)
+        thermodynamics = Thermodynamics(bootstrap, faults)
         peak, couplings = thermodynamics.specific_heat_peak(), thermodynamics.couplings(betas)
         notes += thermodynamics.notes
         faults = [*faults, too_wide(bootstrap)]

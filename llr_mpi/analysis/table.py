@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from llr_mpi.analysis.averages import Averages
 from llr_mpi.analysis.bootstrap import Bootstrap, standard_error
-from llr_mpi.analysis.density import slope_curve
 from llr_mpi.analysis.estimates import IntervalTable
 from llr_mpi.analysis.health import NARROWER, Fault
 
@@ -32,10 +31,10 @@ def interval_table(
     intervals, raw = averages.intervals, averages.slopes.mean(axis=1)
     a, log_rho = np.full_like(raw, np.nan), np.full_like(raw, np.nan)
     if bootstrap and good.any():
-        a[:, good] = bootstrap.a[:, good]
+        a[:, good] = bootstrap.repeats.a[:, good]
         borders = np.flatnonzero(np.diff(good, prepend=False, append=False)).reshape(-1, 2)
         run = slice(*borders[np.argmax(np.diff(borders))])
-        integral = slope_curve(intervals, bootstrap.a).antiderivative()(intervals.centre[run])
+        integral = bootstrap.repeats.log_rho(intervals.centre[run])
         log_rho[:, run] = integral - integral[:, :1]
     return IntervalTable(
         energy=(intervals.centre / terms).tolist(),

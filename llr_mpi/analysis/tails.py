@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from llr_mpi.analysis.canonical import Spectrum
-from llr_mpi.analysis.density import Quadrature, slope_curve
+from llr_mpi.analysis.density import Density, Quadrature
 from llr_mpi.models.base import Theory
 
 NEGLIGIBLE_WEIGHT = 1e-7
@@ -19,15 +19,14 @@ class Tails:
     whichever makes the tail heavier. So it also knows of a phase beyond a dip in P_β.
     """
 
-    def __init__(self, quadrature: Quadrature, a: NDArray, theory: Theory) -> None:
-        self.theory, self.intervals = theory, quadrature.intervals
-        self.low, self.high = self.intervals.lower[0], self.intervals.upper[-1]
-        inside = quadrature.spectrum(a[None])
-        top = float(slope_curve(self.intervals, a).integrate(self.low, self.high))
-        mismatch = -a - theory.rough_coupling(self.intervals.centre / theory.terms)
-        outer = max(1, len(a) // 32)
-        below = self._tail(self.low, -1, 0.0, mismatch[:outer].mean())
-        above = self._tail(self.high, 1, top, mismatch[-outer:].mean())
+    def __init__(self, density: Density, quadrature: Quadrature) -> None:
+        theory = self.theory = density.theory
+        self.low, self.high = edges = density.knots[[0, -1]]
+        inside, at_edges = quadrature.spectrum(density), density.log_rho(edges)[0]
+        mismatch = -density.a[0] - theory.rough_coupling(density.intervals.centre / theory.terms)
+        outer = max(1, len(mismatch) // 32)
+        below = self._tail(self.low, -1, at_edges[0], mismatch[:outer].mean())
+        above = self._tail(self.high, 1, at_edges[1], mismatch[-outer:].mean())
         energy = np.concatenate([below[0][::-1], inside.energy, above[0]])
         log_count = np.concatenate([below[1][::-1], inside.log_count[0], above[1]])
         self.spectrum = Spectrum(energy, log_count[None], theory.terms)

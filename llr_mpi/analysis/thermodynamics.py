@@ -13,7 +13,6 @@ from llr_mpi.analysis.canonical import Spectrum
 from llr_mpi.analysis.estimates import Coupling, Estimate, Peak
 from llr_mpi.analysis.health import FALSE_ALARMS, Fault
 from llr_mpi.analysis.tails import Tails
-from llr_mpi.models.base import Theory
 
 LARGEST_WEIGHT = 1e-3  # of P_β, outside the range or beyond a faulty interval
 LARGEST_BIAS = 0.5  # from the tails or the width, in units of the statistical error
@@ -24,9 +23,10 @@ class Withheld(Exception):
 
 
 class Thermodynamics:
-    def __init__(self, bootstrap: Bootstrap, theory: Theory, faults: list[Fault]) -> None:
+    def __init__(self, bootstrap: Bootstrap, faults: list[Fault]) -> None:
         self.bootstrap, self.faults = bootstrap, faults
-        self.tails = Tails(bootstrap.quadrature, bootstrap.mean, theory)
+        self.tails = Tails(bootstrap.mean, bootstrap.quadrature)
+        self.intervals, self.repeats = bootstrap.mean.intervals, len(bootstrap.repeats.a)
         self.notes: list[str] = []
 
     def couplings(self, betas: Sequence[float]) -> list[Coupling]:
@@ -55,7 +55,7 @@ class Thermodynamics:
 
     def _peak(self) -> Measured:
         """Search with the tails attached: a cut alone gives C a maximum."""
-        couplings = np.quantile(-self.bootstrap.mean, np.linspace(0, 1, 65))
+        couplings = np.quantile(-self.bootstrap.mean.a, np.linspace(0, 1, 65))
         betas, heat = self.tails.spectrum.scan(couplings)
         held = np.array([self.tails.weight_outside(beta) < LARGEST_WEIGHT for beta in betas])
         maxima = np.flatnonzero((heat[1:-1] > heat[:-2]) & (heat[1:-1] >= heat[2:])) + 1
@@ -78,10 +78,10 @@ class Thermodynamics:
             return np.stack([summit - other for other in others], axis=-1)
 
         peak, rise = self.bootstrap.measure([partial(Spectrum.peak, near=near), prominence])
-        significance = -stdtrit(max(len(self.bootstrap.a), BLOCKS) - 1, FALSE_ALARMS)
+        significance = -stdtrit(max(self.repeats, BLOCKS) - 1, FALSE_ALARMS)
         if not np.all(rise.value > significance * rise.resolution):
             raise absent
-        lost = len(self.bootstrap.a) > 1 and np.isnan(peak.error[0])
+        lost = self.repeats > 1 and np.isnan(peak.error[0])
         if lost or not np.isfinite(peak.value[0] + peak.resolution[0]):
             raise Withheld("it is lost in the noise. Raise sweeps or repeats")
         self._check_tails(near, peak, self.tails.spectrum.peak(near)[0])
@@ -94,7 +94,7 @@ class Thermodynamics:
         if self.tails.weight_outside(beta) > LARGEST_WEIGHT:
             raise Withheld(context + self._cut(beta))
         low, high = self.tails.extent(beta, LARGEST_WEIGHT)
-        needed = (self.bootstrap.intervals.upper > low) & (self.bootstrap.intervals.lower < high)
+        needed = (self.intervals.upper > low) & (self.intervals.lower < high)
         for fault in self.faults:
             if (fault.where & needed).any():
                 raise Withheld(f"P_β reaches intervals with {fault.name}. {fault.remedy}")

@@ -81,6 +81,10 @@ class Theory(Protocol):
         """The least and the greatest e of any configuration."""
 
     @property
+    def edge_exponent(self) -> float:
+        """The power of the distance with which ρ vanishes at each end of the spectrum."""
+
+    @property
     def narrowest(self) -> float:
         """The least half width Δ, in E, in which a chain still moves."""
 

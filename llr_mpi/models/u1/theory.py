@@ -38,12 +38,14 @@ class U1Theory:
 
         tiling = Tiling(extents)
         self.field_bytes = 8 * self.dimensions * tiling.cells * tiling.width
-        self.narrowest = 0.1 * math.sqrt(tiling.lanes)  # a block move changes E by about √lanes/3
+        self.narrowest = 0.05 * math.sqrt(tiling.lanes)  # a block move changes E by about √lanes/3
 
         # The angles of a plane add up to a multiple of 2π, so an odd number cannot all be π.
         areas = [m * n for m, n in itertools.combinations(extents, 2)]
         least = -np.mean([math.cos(math.pi / area) if area % 2 else 1.0 for area in areas])
         self.spectrum = float(least), 1.0
+        # Near a ground state, E is quadratic in the (d − 1)(V − 1) modes that cost energy.
+        self.edge_exponent = (self.dimensions - 1) * (self.sites - 1) / 2 - 1
 
     def check_range(self, low: float, high: float) -> None:
         if low < self.spectrum[0] or high > self.spectrum[1]:
