@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from llr_mpi.analysis.canonical import Spectrum
 from llr_mpi.analysis.density import Density, Quadrature
-from llr_mpi.models.base import Theory
 
 NEGLIGIBLE_WEIGHT = 1e-7
 

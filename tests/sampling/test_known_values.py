@@ -1,0 +1,101 @@
+"""Whole runs against exact and independently simulated values."""
+
+import numpy as np
+import pytest
+
+import llr_mpi
+from llr_mpi.models.u1.model import U1Model
+from llr_mpi.results import load_averages
+from llr_mpi.storage.folder import Folder
+from tests.support.statistics import exact_2d, limit, pull
+
+REPEATS = 16
+
+
+def run(out, lattice, energy_range, intervals, sweeps, betas=(), **keys):
+    job = {"model": "u1", "lattice": lattice, "energy_range": energy_range, "seed": 1}
+    job |= {"intervals": intervals, "sweeps": sweeps, "repeats": REPEATS, **keys}
+    llr_mpi.run(job, out, quiet=True)
+    return llr_mpi.analyze(out, betas)
+
+
+def test_the_exact_solution_has_the_published_values():
+    assert exact_2d(4, 1.0) == pytest.approx((0.505196540, 0.444947321), abs=1e-9)
+    assert exact_2d(16, 2.0) == pytest.approx((0.699251927, 0.168172478), abs=1e-9)
+
+
+def pulls_2d(out, lattice, energy_range, intervals, beta, largest_error):
+    found = run(out, lattice, energy_range, intervals, 5000, [beta]).couplings[0]
+    energy, heat = exact_2d(np.prod(lattice), beta)
+    assert found.energy.error < largest_error
+    assert found.specific_heat.error < 0.015 * heat
+    return np.abs([pull(found.energy, energy), pull(found.specific_heat, heat)])
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ([16, 16], [0.2, 0.7], 24, 1.0, 3e-4),
+        ([16, 16], [-0.7, -0.2], 8, -1.0, 4e-4),
+        ([4, 4], [-0.2, 1.0], 24, 2.0, 1.5e-3),  # P_β reaches the end of the spectrum
+        ([8, 8], [0.82, 0.99], 20, 8.0, 2e-4),  # only the winding move changes the topology
+    ],
+    ids=str,
+)
+def test_two_dimensions_agree_with_the_exact_solution(tmp_path, case):
+    assert pulls_2d(tmp_path, *case).max() < limit(REPEATS, 8)
+
+
+def test_a_sampler_with_a_wrong_weight_does_not(tmp_path, monkeypatch):
+    advance = U1Model.advance
+
+    def one_per_cent_off(self, batch, weights, *rest):
+        weights = weights.copy()
+        weights["a"] *= 1.01
+        advance(self, batch, weights, *rest)
+
+    monkeypatch.setattr(U1Model, "advance", one_per_cent_off)
+    assert pulls_2d(tmp_path, [16, 16], [0.2, 0.7], 24, 1.0, 3e-4).max() > limit(REPEATS, 8)
+
+
+# From benchmarks/yardstick.c: β → (⟨e⟩, its error, C, its error).
+FOUR_DIMENSIONS = [
+    (
+        ([4, 4, 4, 4], [0.35, 0.79], 32, 5000),
+        {
+            0.9: (0.46962, 11e-5, 0.7916, 41e-4),
+            0.98: (0.59423, 48e-5, 3.643, 0.017),
+            1.05: (0.694387, 63e-6, 0.5837, 33e-4),
+        },
+    ),
+    (([4, 6, 6, 8], [0.46, 0.61], 16, 2000), {0.96: (0.52488, 15e-5, 1.157, 0.013)}),
+    (([5, 5, 5, 5], [0.44, 0.71], 14, 1000), {0.97: (0.53734, 19e-5, 1.316, 0.013)}),
+]
+
+
+@pytest.mark.parametrize(("job", "known"), FOUR_DIMENSIONS, ids=["4x4x4x4", "4x6x6x8", "5x5x5x5"])
+def test_four_dimensions_agree_with_plain_c(tmp_path, job, known):
+    for found in run(tmp_path, *job, known).couplings:
+        energy, energy_error, heat, heat_error = known[found.beta]
+        assert found.energy.error < 1.2e-3
+        assert found.specific_heat.error < 0.03 * heat
+        assert abs(pull(found.energy, energy, energy_error)) < limit(REPEATS, 10)
+        assert abs(pull(found.specific_heat, heat, heat_error)) < limit(REPEATS, 10)
+
+
+def test_three_dimensions_agree_with_the_second_estimate(tmp_path):
+    """Integration by parts gives −a = (4E + dG/dE)/G, with no use of the weights."""
+    run(tmp_path, [8, 4, 4], [0.55, 0.65], 8, 5000)
+    averages, _ = load_averages(Folder(tmp_path), Folder(tmp_path).job())
+    energy, g = averages.intervals.centre, averages.mean("g")
+    second = -(4 * energy + np.gradient(g, energy, axis=1)) / g
+    difference = (averages.slopes.mean(axis=1) - second).mean(axis=1)
+    error = difference.std(ddof=1) / np.sqrt(REPEATS)
+    assert error < 6e-4
+    assert abs(difference.mean()) < limit(REPEATS) * error
+
+
+def test_a_run_without_thermalisation_is_withheld(tmp_path):
+    results = run(tmp_path, [8] * 4, [0.55, 0.69], 24, 80, thermalisation=0, iteration_sweeps=10)
+    assert results.specific_heat_peak is None
+    assert any("drift" in note and "Raise thermalisation" in note for note in results.notes)
