@@ -79,7 +79,7 @@ def _next_steps(repeats: list[RepeatStatus]) -> list[str]:
     steps = []
     if "dead" in states:
         steps.append(f"{states.count('dead')} repeat(s) died. See the log for why, then {again}.")
-    if "stopped" in states or ("waiting" in states and "running" not in states):
+    elif "stopped" in states or ("waiting" in states and "running" not in states):
         steps.append(f"Some repeats are not running. Unless they wait in a queue, {again}.")
     return steps or (["It is running: wait."] if "running" in states else [])
 

@@ -34,6 +34,9 @@ class Measured:
     resolution: NDArray
     width_bias: NDArray
 
+    def __getitem__(self, which: slice) -> "Measured":
+        return Measured(*(values[which] for values in vars(self).values()))
+
 
 def resampling_weights(repeats: int) -> NDArray:
     """[resample, repeat]. Whole repeats are drawn, as exchange correlates their intervals.

@@ -36,14 +36,30 @@ class Spectrum:
         """[row, (⟨e⟩, C)], with C = N (⟨e²⟩ − ⟨e⟩²)."""
         return np.stack(self.cumulants(beta, 2), axis=-1) / self.terms
 
-    def peak(self, near: float) -> NDArray:
-        """[row, (β, C)] at the maximum of C that lies uphill from `near`; NaN if none does.
+    def coupling_near(self, energy: float, guess: float) -> NDArray:
+        """For each row, a β at which ⟨E⟩ is within σ_E/2 of `energy`. Newton, with bisection."""
+        beta = np.full(len(self.log_count), guess)
+        low, high = beta - np.inf, beta + np.inf
+        for _ in range(100):
+            mean, variance = self.cumulants(beta, 2)
+            far = np.abs(energy - mean) > np.sqrt(variance) / 2
+            if not far.any():
+                break
+            low, high = np.where(mean < energy, beta, low), np.where(mean < energy, high, beta)
+            newton = beta + np.clip((energy - mean) / (variance + 1e-30), -1, 1)
+            inside = (low < newton) & (newton < high)
+            beta = np.where(far, np.where(inside, newton, (low + high) / 2), beta)
+        return beta
 
-        Newton's method on κ₃ = N dC/dβ, in steps of at most half the scale 1/σ_E on which
-        P_β changes.
+    def peak(self, energy: float, guess: float) -> NDArray:
+        """[row, (β, C)] at the maximum of C uphill from ⟨E⟩ = `energy`; NaN if there is none.
+
+        Noise can move a first-order peak by many widths in β, but hardly at all in ⟨E⟩.
+        Newton's method then solves κ₃ = N dC/dβ = 0, in steps of at most half the scale 1/σ_E
+        on which P_β changes.
         """
         found = np.full((len(self.log_count), 2), np.nan)
-        rows, beta = np.arange(len(found)), np.full(len(found), near)
+        rows, beta = np.arange(len(found)), self.coupling_near(energy, guess)
         for _ in range(200):
             rest = Spectrum(self.energy, self.log_count[rows], self.terms)
             _, k2, k3, k4 = rest.cumulants(beta, 4)

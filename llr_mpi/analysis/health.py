@@ -75,10 +75,11 @@ def drifting(slopes: NDArray) -> NDArray[np.bool_]:
     tests = 3 * sum(map(len, starts))
     limit = -stdtrit((half - 1) * repeats, FALSE_ALARMS / (2 * tests))
 
-    running = np.pad(np.nan_to_num(slopes - slopes.mean(axis=(0, 1))), [(0, 0), (0, 0), (1, 0)])
-    running = running.cumsum(axis=-1)
+    deviations = np.nan_to_num(slopes - slopes.mean(axis=(0, 1)))
     where = np.zeros(count, bool)
     for size, first in zip(sizes, starts, strict=True):
+        # Intervals found already are left out, or they would condemn the whole larger group.
+        running = np.pad(deviations * ~where, [(0, 0), (0, 0), (1, 0)]).cumsum(axis=-1)
         groups = running[..., first + size] - running[..., first]
         late = groups[:, half:]
         for early in (half // 4, half // 2, half):

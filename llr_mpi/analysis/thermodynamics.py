@@ -73,18 +73,20 @@ class Thermodynamics:
         sides = [np.flatnonzero(held & (sense * (betas - near) > 0)) for sense in (-1, 1)]
         feet = [betas[side[np.argmin(heat[side])]] if len(side) else near for side in sides]
 
-        def prominence(spectrum: Spectrum) -> NDArray:
-            summit, *others = (spectrum.energy_and_heat(beta)[:, 1] for beta in (near, *feet))
-            return np.stack([summit - other for other in others], axis=-1)
+        energy = self.tails.spectrum.cumulants(near, 2)[0][0]
 
-        peak, rise = self.bootstrap.measure([partial(Spectrum.peak, near=near), prominence])
+        def peak_and_rises(spectrum: Spectrum) -> NDArray:
+            peak = spectrum.peak(energy, near)
+            rises = (peak[:, 1] - spectrum.energy_and_heat(foot)[:, 1] for foot in feet)
+            return np.column_stack([peak, *rises])
+
+        (measured,) = self.bootstrap.measure([peak_and_rises])
+        peak, rises = measured[:2], measured[2:]
         significance = -stdtrit(max(self.repeats, BLOCKS) - 1, FALSE_ALARMS)
-        if not np.all(rise.value > significance * rise.resolution):
+        lost_in_a_resample = self.repeats > 1 and np.isnan(peak.error[0])
+        if lost_in_a_resample or not np.all(rises.value > significance * rises.resolution):
             raise absent
-        lost = self.repeats > 1 and np.isnan(peak.error[0])
-        if lost or not np.isfinite(peak.value[0] + peak.resolution[0]):
-            raise Withheld("it is lost in the noise. Raise sweeps or repeats")
-        self._check_tails(near, peak, self.tails.spectrum.peak(near)[0])
+        self._check_tails(near, peak, self.tails.spectrum.peak(energy, near)[0])
         return peak
 
     def _cut(self, beta: float) -> str:

@@ -4,13 +4,14 @@ Nothing is written in place, and nothing is locked: cluster file systems often h
 """
 
 import contextlib
+import io
 import json
 import os
 import reprlib
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import h5py
 from numpy.typing import NDArray
@@ -49,15 +50,43 @@ def writing(path: Path) -> Iterator[None]:
         raise LlrError(f"cannot write {path}: {cause}. What was stored before is intact") from None
 
 
+class _Draft(io.FileIO):
+    """A new file that keeps a failure to itself: HDF5 crashes some time after a write fails."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = whole = memoryview(data).cast("B")
+        with self._noting_failure():
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        with self._noting_failure():
+            super().truncate(size)
+        return size or 0
+
+    @contextlib.contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.failure = self.failure or error
+
+
 @contextlib.contextmanager
-def new_file(path: Path) -> Iterator[BinaryIO]:
+def new_file(path: Path) -> Iterator[io.FileIO]:
     """A stream whose content appears at `path` once it is whole and on the disk."""
     draft = temporary(path)
     with writing(path):
         try:
-            with draft.open("x+b") as stream:
-                yield stream
-                stream.flush()
+            with _Draft(draft, "x+") as stream:
+                try:
+                    yield stream
+                finally:
+                    if stream.failure:
+                        raise stream.failure
                 os.fsync(stream.fileno())
             draft.replace(path)
             sync_folder(path.parent)

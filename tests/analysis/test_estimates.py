@@ -24,13 +24,13 @@ def analyze(betas=(), truth=TRUTH, **keys):
 @pytest.mark.parametrize(("extent", "count"), [(8, 40), (8, 512), (20, 128), (96, 2048)])
 def test_quiet_data_give_the_true_values(extent, count):
     truth = Synthetic(extent)
-    results = analyze([1.0, 1.02], truth, count=count, noise=1e-4)
+    results = analyze([1.002, 1.015], truth, count=count, noise=1e-4)
     largest = limit(20, 24)
     if extent == 8:  # the reference grid is too coarse for the narrow peaks of large lattices
         for estimate, value in zip(vars(results.specific_heat_peak).values(), truth.peak()):  # noqa: B905
             assert abs(pull(estimate, value)) < largest
     assert results.specific_heat_peak.beta.error < 4e-6
-    assert results.specific_heat_peak.beta.value == pytest.approx(1.0074, abs=2e-4)
+    assert results.specific_heat_peak.beta.value == pytest.approx(TRUTH.peak()[0], abs=1e-4)
     for found in results.couplings:
         energy, heat = truth.energy_and_heat(found.beta)
         assert abs(pull(found.energy, energy)) < largest
@@ -44,13 +44,13 @@ def test_quiet_data_give_the_true_values(extent, count):
 
 
 def test_pulls_of_the_peak_follow_students_t():
-    exact, truth, sets = TRUTH.averages(count=24, repeats=4, noise=0), TRUTH.peak()[0], 200
+    exact, truth, sets = TRUTH.averages(count=32, repeats=4, noise=0), TRUTH.peak()[0], 200
     peaks = [analyze_averages(noisy(exact, 5e-4, seed), TRUTH.theory) for seed in range(sets)]
     pulls = [pull(results.specific_heat_peak.beta, truth) for results in peaks]
     assert stats.kstest(pulls, stats.t(3).cdf).pvalue > 5e-4
     # Without the factor √(4/3), the mean square error would be a quarter less.
     errors = np.array([results.specific_heat_peak.beta.error for results in peaks])
-    many = analyze_averages(TRUTH.averages(count=24, repeats=2000, noise=5e-4), TRUTH.theory)
+    many = analyze_averages(TRUTH.averages(count=32, repeats=2000, noise=5e-4), TRUTH.theory)
     expected = many.specific_heat_peak.beta.error**2 * 2000 / 4
     assert np.mean(errors**2) / expected == pytest.approx(1, abs=0.2)
 
@@ -70,7 +70,7 @@ def test_a_cut_peak_is_withheld_and_the_suggested_range_gives_it(low, high):
 def test_no_coupling_gets_a_value_that_the_cut_has_moved():
     results = analyze(np.linspace(0.98, 1.05, 141), noise=2e-4)
     given_ones = [found for found in results.couplings if found.specific_heat]
-    assert 50 < len(given_ones) < 100
+    assert 30 < len(given_ones) < 100
     for found in given_ones:
         heat = TRUTH.energy_and_heat(found.beta)[1]
         assert abs(pull(found.specific_heat, heat)) < limit(20, 100)

@@ -31,7 +31,7 @@ class Synthetic:
         def depth(beta):
             return -self.energy_and_heat(beta)[1]
 
-        found = optimize.minimize_scalar(depth, bracket=(1.006, 1.0074, 1.009), tol=1e-11)
+        found = optimize.minimize_scalar(depth, bracket=(1.006, 1.0072, 1.009), tol=1e-11)
         return found.x, -found.fun
 
     def averages(self, low=0.55, high=0.69, count=40, repeats=20, noise=1e-3, seed=0):
