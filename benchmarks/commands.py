@@ -83,7 +83,7 @@ def reading(folder: Path) -> None:
     for name in ("status", "analyze"):
         seconds, megabytes = min(timed(command(name, folder / "out")) for _ in range(3))
         print(
-            f"{name}, 512 intervals × 20 repeats × 200 iterations: {seconds:.2f} s, {megabytes:.0f} MB"
+            f"{name}, 512 intervals × 20 repeats × 200 steps: {seconds:.2f} s, {megabytes:.0f} MB"
         )
 
 

@@ -60,7 +60,8 @@ def model(row: Cost) -> None:
     network = (messages * LATENCY + volume / BANDWIDTH) / kernel
     print(
         f"\nA MODEL, not a measurement. An inner rank sends {messages:.2f} messages and "
-        f"{volume / 1e3:.0f} kB in a round of {1e3 * kernel:.2f} ms. Assumed: {1e6 * LATENCY:.0f} µs "
+        f"{volume / 1e3:.0f} kB in a round of {1e3 * kernel:.2f} ms.\n"
+        f"Assumed: {1e6 * LATENCY:.0f} µs "
         f"a message, {BANDWIDTH / 1e9:.0f} GB/s a rank, {DISK / 1e9:.0f} GB/s to disk in all.\n"
     )
     print(

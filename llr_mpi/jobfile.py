@@ -15,6 +15,7 @@ from llr_mpi.errors import InputError
 from llr_mpi.job import Job, Slurm
 
 MAX_BYTES = 2**20
+_FORMS = {"time": "like 12:00:00 or 2-00:00:00", "options": "like --name or --name=value"}
 
 JobSource = Job | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -53,7 +54,8 @@ def _read(path: Path) -> dict[str, Any]:
             content = stream.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise InputError(f"{path}: a job file is at most {MAX_BYTES:,} bytes")
-        keys = yaml.load(content, _Loader)
+        # Text pasted from a web page has no-break spaces, which look like any other.
+        keys = yaml.load(content.replace("\xa0".encode(), b" "), _Loader)
     except OSError as error:
         raise InputError(f"{path}: cannot read the job file: {error.strerror}") from None
     except yaml.reader.ReaderError as error:
@@ -78,7 +80,12 @@ def _explain(fault: Mapping[str, Any]) -> str:
         return f"{key}: this is missing"
     if fault["type"] == "value_error":
         return f"{key}: {fault['ctx']['error']}".removeprefix(": ")
-    return f"{key}: {fault['msg'].lower()}, but is {reprlib.repr(fault['input'])}"
+    if fault["input"] == "":
+        return f"{key}: the value is missing"
+    wanted = fault["msg"].lower().replace("a valid decimal", "a number")
+    if fault["type"] == "string_pattern_mismatch":
+        wanted = f"input should be {_FORMS.get(parts[1], 'one line of text')}"
+    return f"{key}: {wanted}, but is {reprlib.repr(fault['input'])}"
 
 
 def examples() -> dict[str, str]:

@@ -41,6 +41,7 @@ def load(tmp_path):
         CLEAN.replace("u1", "U1"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "  # β\n"),
+        CLEAN.replace(": ", ":\xa0"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
     ],
