@@ -1,15 +1,19 @@
 """The command line. It parses and prints; the work is done by the Python interface."""
 
+import io
 import json
 import os
+import re
+import signal
 import sys
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import llr_mpi
-from llr_mpi.errors import InputError, LlrError
+from llr_mpi.errors import STOP_SIGNALS, InputError, LlrError
 
 app = typer.Typer(
     help="The density of states of lattice models, by the LLR method.",
@@ -25,6 +29,9 @@ app = typer.Typer(
 JobPath = Annotated[Path, typer.Argument(metavar="JOB", help="A job file; see `example`.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the results.")]
 RunPath = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a run.")]
+RunPaths = Annotated[list[Path], typer.Argument(metavar="DIR...", help="The folders of runs.")]
+OtherOut = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Write here instead.")]
+Betas = Annotated[list[float] | None, typer.Option(help="Give results at this β; repeatable.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
 
@@ -56,6 +63,7 @@ def run(
     """Run a job, or resume it, and print the summary."""
     from llr_mpi.parallel.launcher import connect
 
+    sys.stderr = sys.__stderr__  # see `main`
     world = connect()
     try:
         llr_mpi.run(job, out, threads=threads, repeat=repeat, max_time=max_time, world=world)
@@ -74,22 +82,25 @@ def run(
 @app.command()
 def analyze(
     folder: RunPath,
-    beta: Annotated[
-        list[float] | None, typer.Option(help="Give ⟨e⟩ and C at this coupling; repeatable.")
+    beta: Betas = None,
+    energy: Annotated[
+        list[float] | None, typer.Option(help="Give microcanonical results at this e; repeatable.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Print a(E), ln ρ and the thermodynamics, from the finished repeats."""
     from llr_mpi.report.summary import summary
 
-    results = llr_mpi.analyze(folder, beta or ())
+    results = llr_mpi.analyze(folder, beta or (), energy or ())
     if as_json:
         _print_json(results.as_dict())
     else:
         print(summary(results, every_interval=True))
-    if unanswered := [str(c.beta) for c in results.couplings if not (c.energy or c.specific_heat)]:
-        reasons = [note for note in results.notes if " at β = " in note] or results.notes
-        raise InputError(f"no result at β = {', '.join(unanswered)}. {' '.join(reasons)}")
+    unanswered = [f"β = {c.beta}" for c in results.couplings if not any(c.estimates.values())]
+    unanswered += [f"e = {m.energy}" for m in results.microcanonical if not (m.beta or m.entropy)]
+    if unanswered:
+        reasons = [note for note in results.notes if any(f"at {u}," in note for u in unanswered)]
+        raise InputError(" ".join(reasons or results.notes))
 
 
 @app.command()
@@ -124,6 +135,64 @@ def submit(
     print(llr_mpi.submit(job, out, dry_run=dry_run))
 
 
+@app.command()
+def report(folders: RunPaths, out: OtherOut = None) -> None:
+    """Write report.html, and each figure as a PDF. Several runs share the plots."""
+    print(llr_mpi.write_report(*folders, out=out))
+
+
+@app.command()
+def extrapolate(folders: RunPaths, as_json: Json = False) -> None:
+    """Fit runs to infinite volume, or to zero interval width."""
+    from llr_mpi.report.limits import describe
+
+    found = llr_mpi.extrapolate(folders)
+    if as_json:
+        _print_json(found.as_dict())
+    else:
+        print(describe(found))
+    if not any(found.limits.values()):
+        raise InputError(f"there is no limit to give. {found.notes[0]}")
+
+
+@app.command()
+def export(
+    folder: RunPath,
+    beta: Betas = None,
+    out: OtherOut = None,
+    configurations: Annotated[
+        bool, typer.Option("--configurations", help="Save the last ones too, as .npy files.")
+    ] = False,
+) -> None:
+    """Write CSV tables, the bootstrap samples and a LaTeX table to DIR/export."""
+    print(llr_mpi.export(folder, beta or (), out=out, configurations=configurations))
+
+
+def _count(text: str) -> int:
+    if not float(text).is_integer():
+        raise ValueError(text)
+    return int(float(text))
+
+
+@app.command("import")
+def import_(
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="energy or plaq; a or beta.")],
+    terms: Annotated[int, typer.Option(metavar="N", parser=_count, help="Plaquettes or bonds.")],
+    out: Out,
+    lattice: Annotated[
+        str, typer.Option(metavar="4x20x20x20", help="For the interface tension.")
+    ] = "",
+) -> None:
+    """Take in a table of slopes from another LLR code, and print its summary."""
+    from llr_mpi.report.summary import summary
+
+    if not re.fullmatch(r"([0-9]+([x,][0-9]+)+)?", lattice):
+        raise InputError(f"lattice must be like 4x20x20x20, not {lattice!r}")
+    extents = [int(extent) for extent in re.findall("[0-9]+", lattice)]
+    llr_mpi.import_table(table, out, terms=terms, lattice=extents)
+    print(summary(llr_mpi.analyze(out), every_interval=False))
+
+
 def _complain(error: LlrError) -> None:
     print(f"llr-mpi: {error}", file=sys.stderr, flush=True)
 
@@ -132,8 +201,18 @@ def main() -> None:
     # BLAS would start a thread for each core in every rank, and has little to do here.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a batch job's locale may have no ρ
+    if sys.argv[1:2] == ["run"]:
+        # A signal waits until `run` can act on it. While MPI starts, it would be lost.
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        if any(os.environ.get(name, "0") != "0" for name in ("PMI_RANK", "PMIX_RANK")):
+            sys.stderr = io.StringIO()  # until the options are read: rank 0 names a wrong one
     try:
         app(prog_name="llr-mpi")
     except LlrError as error:
         _complain(error)
         sys.exit(error.exit_status)
+    finally:
+        if isinstance(sys.stderr, io.StringIO):
+            time.sleep(1)  # a launcher may end rank 0 when this one exits

@@ -1,5 +1,9 @@
 """The failures that users are told about in plain words, and their exit statuses."""
 
+import signal
+
+STOP_SIGNALS = (signal.SIGUSR1, signal.SIGINT, signal.SIGTERM)  # these lead to `Stopped`
+
 
 class LlrError(Exception):
     """Something outside the program went wrong, such as a full disk."""

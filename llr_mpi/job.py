@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
@@ -26,6 +27,10 @@ from llr_mpi.models.base import Theory
 
 MAX_SITES = 2**27
 MAX_INTERVALS = 16384
+TAKEN_NAMES = (
+    "beta|energy|specific_heat|binder|free_energy|entropy|monopole_density|magnetisation"
+    "|polyakov_.*|flux_sector_.*|.*_error|.*_squared"
+)
 
 # Keys that may differ from the stored job. All others are its identity.
 EXTENT_KEYS = {"repeats", "sweeps"}
@@ -114,6 +119,8 @@ class Job(BaseModel):
     iteration_sweeps: Whole = Field(default=100, ge=10, le=10**8)
     exchange_sweeps: Whole = Field(default=10, ge=1, le=1000)
     overrelaxation: Whole = Field(default=1, ge=0, le=9)
+    start: Literal["cold", "hot"] = "cold"
+    observables: dict[str, Line] = {}  # name → module:function
 
     checkpoint_seconds: FiniteFloat = Field(default=900, gt=0)
     keep_configurations: bool = True
@@ -125,6 +132,16 @@ class Job(BaseModel):
         if name.lower() not in THEORIES:
             raise ValueError(f"{name!r} is not a model; choose from: {', '.join(THEORIES)}")
         return name.lower()
+
+    @field_validator("observables")
+    @classmethod
+    def _free_names(cls, observables: dict[str, str]) -> dict[str, str]:
+        for name in observables:
+            if not re.fullmatch("[a-z][a-z0-9_]{0,39}", name):
+                raise ValueError(f"{name!r} is no name: use lower-case letters, digits and _")
+            if re.fullmatch(TAKEN_NAMES, name):
+                raise ValueError(f"the name {name!r} is taken by a built-in quantity")
+        return observables
 
     @field_validator("lattice")
     @classmethod
@@ -165,7 +182,7 @@ class Job(BaseModel):
                 f"this lattice needs {theory.narrowest:.2g}. Use fewer intervals or a wider range"
             )
         if "thermalisation" not in self.model_fields_set:
-            self.__dict__["thermalisation"] = theory.thermalisation(*self.energy_range)
+            self.__dict__["thermalisation"] = self.ample_thermalisation()
         return self
 
     def theory(self) -> Theory:
@@ -177,6 +194,10 @@ class Job(BaseModel):
             return Intervals.between(terms * np.array(self.intervals))
         low, high = terms * np.array(self.energy_range)
         return Intervals.even(low, high, self.intervals, self.overlap)
+
+    def ample_thermalisation(self) -> int:
+        assert self.energy_range
+        return self.theory().thermalisation(*self.energy_range)
 
     def identity(self) -> dict[str, Any]:
         """The keys that, with a repeat's number, fix every bit of its data."""

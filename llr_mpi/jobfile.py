@@ -23,6 +23,10 @@ JobSource = Job | Mapping[str, Any] | str | os.PathLike[str]
 class _Loader(yaml.BaseLoader):
     """Leaves scalars as text for `Job` to read. YAML itself takes 010 for 8, and 1e5 for text."""
 
+    def construct_scalar(self, node: Any) -> Any:
+        text = super().construct_scalar(node)
+        return None if node.style is None and text.lower() in ("null", "~") else text
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         lines: dict[str, int] = {}
         for key, _ in node.value:

@@ -15,7 +15,7 @@ from llr_mpi.schedule import Schedule
 from llr_mpi.storage.folder import Folder
 
 RANK_BYTES = 150 * 10**6  # Python, numba and the other libraries
-RECORD_BYTES = 80  # of one interval in one iteration
+RECORD_BYTES = 88  # of one interval in one iteration
 
 
 def checkpoint_bytes(job: Job) -> int:
@@ -48,9 +48,9 @@ def check_memory(job: Job, world: World, chains: int) -> None:
 
 
 def check_disk(job: Job, folder: Folder, repeats: list[int]) -> None:
-    """Repeats that have begun are not counted: resuming them may free as much as it takes."""
     out = folder.path
-    need = repeat_bytes(job) * sum(not os.path.exists(folder.work_path(k)) for k in repeats)
+    size = repeat_bytes(job)
+    need = sum(max(0, size - folder.bytes_of(repeat)) for repeat in repeats)
     existing = next(
         path for path in (out.absolute(), *out.absolute().parents) if os.path.exists(path)
     )

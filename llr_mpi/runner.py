@@ -2,17 +2,19 @@
 
 import os
 import sys
+from collections.abc import Mapping
 
 from rich.filesize import decimal
 
 from llr_mpi import resources
 from llr_mpi.cost import Meter
-from llr_mpi.errors import InputError, Stopped
+from llr_mpi.errors import InputError, LlrError, Stopped
 from llr_mpi.job import Job
 from llr_mpi.jobfile import JobSource, load_job
+from llr_mpi.observables import Observable, resolve, with_observables
 from llr_mpi.parallel import launcher
 from llr_mpi.parallel.world import World
-from llr_mpi.report.progress import Bar, Display, Lines
+from llr_mpi.report.progress import Bar, Display, Lines, News
 from llr_mpi.sampling.pacer import Pacer
 from llr_mpi.schedule import Schedule
 from llr_mpi.storage.folder import Folder
@@ -27,6 +29,7 @@ def run(
     threads: int | None = None,
     repeat: int | range | None = None,
     max_time: float | None = None,
+    observables: Mapping[str, Observable] | None = None,
     quiet: bool = False,
     world: World | None = None,
 ) -> None:
@@ -34,7 +37,8 @@ def run(
 
     `job` is a path, a mapping of a job file's keys, or a `Job`. `repeat` picks one repeat or a
     range of them. After `max_time` seconds, Ctrl-C, SIGUSR1 or SIGTERM, this writes a checkpoint
-    and raises `Stopped`. Bad input raises `InputError`, on every rank.
+    and raises `Stopped`. Bad input raises `InputError`, on every rank. `observables` are
+    named functions of a configuration, which are measured after each iteration.
     """
     pacer, meter, folder = Pacer(max_time), Meter(), Folder(out)
     everyone = world or launcher.connect()
@@ -43,10 +47,11 @@ def run(
             raise InputError(f"threads must be at least 1, not {threads}")
         if max_time is not None and not max_time > 0:
             raise InputError(f"max-time must be above 0 seconds, not {max_time}")
-        valid = everyone.on_root(lambda: load_job(job))
+        valid = everyone.on_root(lambda: with_observables(load_job(job), observables or {}))
         todo = everyone.on_root(lambda: _unfinished(valid, folder, repeat))
         if not todo:
             return
+        functions = everyone.together(lambda: resolve(valid, observables or {}))
 
         # Ranks beyond one for each interval form further groups, which take other repeats.
         intervals = len(valid.grid())
@@ -56,22 +61,32 @@ def run(
 
         resources.check_memory(valid, everyone, len(team.share(intervals)) if mine else 0)
         everyone.on_root(lambda: _claim(valid, folder, todo))
-        shown = Display if quiet or everyone.rank else Bar if sys.stderr.isatty() else Lines
+        first = Bar if sys.stderr.isatty() else Lines
+        shown = Display if quiet or team.rank else News if group else first
         display = shown(len(mine), Schedule.of(valid).rounds)
         threads = threads or _useful_threads(valid, len(team.share(intervals)))
-        display.say(_announcement(valid, len(todo), everyone.size, groups, threads))
+        if everyone.rank == 0:
+            display.say(_announcement(valid, len(todo), everyone.size, groups, threads))
 
-        from llr_mpi.sampling.driver import Driver, Setting  # numba is slow to import
+        from llr_mpi.sampling.chains import Workplace  # numba is slow to import
+        from llr_mpi.sampling.driver import Driver, Setting
         from llr_mpi.sampling.warm_up import compiled_model
 
         model = compiled_model(valid, everyone)
-        setting = Setting(valid, folder, model, team, threads, pacer, meter, display)
+        setting = Setting(
+            valid, folder, Workplace(model, team, threads, meter, functions), pacer, display
+        )
 
         def drive() -> None:
             for index in mine:
                 if index != mine[0] and any(team.broadcast(team.gather(pacer.must_stop()))):
                     raise Stopped(f"stopped before repeat {index}. Run the same command to resume")
-                Driver(setting, index).run()
+                try:
+                    Driver(setting, index).run()
+                except LlrError as error:
+                    if groups > 1 and not isinstance(error, Stopped):  # others may go on for hours
+                        display.say(f"repeat {index} has failed: {error}")
+                    raise
 
         with display.showing():
             everyone.together(drive)
@@ -79,13 +94,13 @@ def run(
 
 def _unfinished(job: Job, folder: Folder, repeat: int | range | None) -> list[int]:
     wanted = range(job.repeats) if repeat is None else repeat
-    if isinstance(wanted, int):
+    if not isinstance(wanted, range):
         wanted = range(wanted, wanted + 1)
     if not wanted or wanted[0] < 0 or wanted[-1] >= job.repeats:
         raise InputError(f"no such repeat: the job's repeats are 0 to {job.repeats - 1}")
     folder.admit(job)
     todo = folder.unfinished(job, wanted)
-    if not todo and not folder.job_path.exists():
+    if not todo and not os.path.exists(folder.job_path):
         folder.claim(job)  # put back what `analyze` needs
     return todo
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from llr_mpi.analysis import health
-from llr_mpi.analysis.averages import BLOCKS, Averages, block_means
+from llr_mpi.analysis.averages import BLOCKS, Averages, block_means, with_products
 from llr_mpi.analysis.mixing import Travel
 from llr_mpi.job import Job
 from llr_mpi.schedule import Schedule
@@ -60,14 +60,17 @@ def status(folder: str | os.PathLike[str]) -> Status:
     repeats = [reader.read(k) for k in sorted({*range(job.repeats), *stored.stored_repeats()})]
     checks, advice = {}, reader.damage
     if reader.means:
-        averages, theory = Averages.of(job.grid(), reader.means), job.theory()
-        for fault in health.checks(averages, theory):
-            found = fault.where.any()
-            checks[fault.key] = (
-                fault.place(averages.intervals.centre / theory.terms) if found else "ok"
+        averages, theory = (
+            Averages.of(job.grid(), reader.means, reader.lengths, reader.schedule),
+            job.theory(),
+        )
+        for check in health.checks(averages, theory):
+            found = check.where.any()
+            checks[check.key] = (
+                check.place(averages.intervals.centre / theory.terms) if found else "ok"
             )
             if found:
-                advice.append(f"There is {fault.name}. {fault.remedy}.")
+                advice.append(f"There is {check.fault}. {check.remedy}.")
     return Status(repeats, checks, advice + _next_steps(repeats))
 
 
@@ -88,6 +91,7 @@ class _Reader:
     def __init__(self, folder: Folder, job: Job) -> None:
         self.folder, self.job, self.schedule = folder, job, Schedule.of(job)
         self.means: list[Means] = []
+        self.lengths: list[int] = []
         self.damage: list[str] = []
 
     def read(self, repeat: int) -> RepeatStatus:
@@ -108,13 +112,13 @@ class _Reader:
                 self._add_rates(found, records.pieces(file), len(file["a"]))
             return found
 
-        saved = Checkpoints(folder.work_path(repeat)).newest_round()
+        saved = min(total, Checkpoints(folder.work_path(repeat)).newest_round())
         if not folder.progress_path(repeat).exists():
             return RepeatStatus(repeat, "stopped" if saved else "waiting", saved / total)
         journal = Journal(folder.work_path(repeat), self.job)
         beat = Heartbeat(**journal.load(folder.progress_path(repeat), "heartbeat")[0])
         state = "running" if beat.alive() else "dead" if beat.running else "stopped"
-        done = beat.round if state == "running" else saved
+        done = min(total, beat.round) if state == "running" else saved
         found = RepeatStatus(repeat, state, done / total, (total - done) * beat.round_seconds)
         self._add_rates(found, journal.pieces(), len(journal))
         return found
@@ -123,7 +127,7 @@ class _Reader:
         thermal, travel = self.schedule.thermal, Travel(len(self.job.grid()))
         if end <= thermal:
             return
-        means = block_means(travel.following(pieces), range(thermal, end))
+        means = block_means(map(with_products, travel.following(pieces)), range(thermal, end))
         acceptance = means["acceptance"].mean(axis=0)
         found.acceptance = float(acceptance.min()), float(acceptance.mean())
         swaps = means["swaps"].mean(axis=0)[:-1] / (self.schedule.measuring_rounds / 2)
@@ -132,3 +136,4 @@ class _Reader:
         found.intervals_travelled, found.end_to_end = travel.mean_span, travel.end_to_end
         if found.state == "finished" or end - thermal >= BLOCKS:
             self.means.append(means)
+            self.lengths.append(end - thermal)

@@ -85,7 +85,10 @@ def test_a_folder_without_a_run_is_refused(tmp_path, name):
     ("code", "absent"),
     [
         ("import llr_mpi.cli", ["numpy", "pydantic"]),
-        ("llr_mpi.analyze(sys.argv[1]); llr_mpi.status(sys.argv[1])", ["numba", "mpi4py"]),
+        (
+            "llr_mpi.analyze(sys.argv[1]); llr_mpi.status(sys.argv[1])",
+            ["numba", "mpi4py", "matplotlib"],
+        ),
         ("llr_mpi.run(sys.argv[2], sys.argv[2] + '.out')", ["mpi4py"]),
     ],
 )

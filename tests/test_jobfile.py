@@ -59,7 +59,6 @@ def test_files_as_people_type_them(load, typed):
         ("seed: 1", "seed: 1\nrepeats: 3", "repeats: given twice, on lines 5 and 8"),
         ("0.55, 0.69", "0.69, 0.55", "energy_range: .* reversed"),
         ("0.55, 0.69", "0.55, 1.2", "energy_range: .* unreachable"),
-        ("0.55, 0.69", "-0.9, 0.5", "energy_range: .* unreachable"),
         ("0.55, 0.69", "0.55, nan", "energy_range, item 2: .* finite"),
         ("0.55, 0.69", "0,55, 0,69", "energy_range"),
         ("0.55, 0.69", "0.6, 0.60001", "intervals: too narrow"),

@@ -1,5 +1,8 @@
 """From the slopes in the intervals to a(E), and on to ln ρ(E) = ∫ a dE."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
@@ -7,10 +10,29 @@ from scipy.special import softmax
 
 from llr_mpi.analysis.canonical import Spectrum
 from llr_mpi.intervals import Intervals
-from llr_mpi.models.base import Theory
+from llr_mpi.models.base import System
+
+FEWEST_INTERVALS = 6  # half of them must still make a cubic, to judge the bias from the width
 
 _PANEL_NODES, _PANEL_WEIGHTS = np.polynomial.legendre.leggauss(4)
 _WINDOW_NODES, _WINDOW_WEIGHTS = np.polynomial.legendre.leggauss(33)
+_PARABOLA = 1 - _WINDOW_NODES**2
+
+
+def spline(intervals: Intervals, values: NDArray) -> CubicSpline:
+    """The cubic spline through values[…, interval], out to the ends of the range.
+
+    Each end continues a parabola through three points a half width apart. A continued cubic
+    would magnify the noise, the more so the more the intervals overlap.
+    """
+    centre, half_width, ends = intervals.centre, intervals.half_width, []
+    inner = CubicSpline(centre, values, axis=-1)
+    for at, reach in ((centre[0], -half_width[0]), (centre[-1], half_width[-1])):
+        t = max(1.0, 2 * abs(reach) / (centre[-1] - centre[0]))
+        lagrange = np.array([(t + 1) * (t + 2) / 2, -t * (t + 2), t * (t + 1) / 2])
+        ends.append(inner(at - reach / t * np.arange(3)) @ lagrange[:, None])
+    knots = np.concatenate([intervals.lower[:1], centre, intervals.upper[-1:]])
+    return CubicSpline(knots, np.concatenate([ends[0], values, ends[1]], axis=-1), axis=-1)
 
 
 class Density:
@@ -20,45 +42,35 @@ class Density:
     a = k/(E − E_min) − k/(E_max − E) + a cubic spline through what is left.
     """
 
-    def __init__(self, intervals: Intervals, theory: Theory, a: NDArray) -> None:
-        self.intervals, self.theory, self.a = intervals, theory, a
-        centre, half_width = intervals.centre, intervals.half_width
-        regular = a - self._poles(centre)
-        inner = CubicSpline(centre, regular, axis=-1)
-        # Each end continues a parabola through three points a half width apart. A continued
-        # cubic would magnify the noise, the more so the more the intervals overlap.
-        ends = []
-        for at, reach in ((centre[0], -half_width[0]), (centre[-1], half_width[-1])):
-            t = max(1.0, 2 * abs(reach) / (centre[-1] - centre[0]))
-            lagrange = np.array([(t + 1) * (t + 2) / 2, -t * (t + 2), t * (t + 1) / 2])
-            ends.append(inner(at - reach / t * np.arange(3)) @ lagrange[:, None])
-        self.knots = np.concatenate([intervals.lower[:1], centre, intervals.upper[-1:]])
-        values = np.concatenate([ends[0], regular, ends[1]], axis=-1)
-        self._spline = CubicSpline(self.knots, values, axis=-1)
+    def __init__(self, intervals: Intervals, system: System, a: NDArray) -> None:
+        self.intervals, self.system, self.a = intervals, system, a
+        self._spline = spline(intervals, a - self._poles(intervals.centre))
+        self.knots = self._spline.x
 
     def _distances(self, energy: NDArray) -> tuple[NDArray, NDArray]:
-        least, most = (self.theory.terms * e for e in self.theory.spectrum)
+        least, most = (self.system.terms * e for e in self.system.spectrum)
         return np.maximum(energy - least, 1e-9), np.maximum(most - energy, 1e-9)
 
     def _poles(self, energy: NDArray) -> NDArray:
         below, above = self._distances(energy)
-        return self.theory.edge_exponent * (1 / below - 1 / above)
+        return self.system.edge_exponent * (1 / below - 1 / above)
 
     def slope(self, energy: NDArray) -> NDArray:
         return self._spline(energy) + self._poles(energy)
 
     def log_rho(self, energy: NDArray) -> NDArray:
-        """Up to a constant."""
+        """Up to a constant: it is 0 at the first centre."""
         (below, above), middle = self._distances(energy), self._distances(self.knots[1])
-        powers = self.theory.edge_exponent * np.log(below / middle[0] * above / middle[1])
-        return self._spline.antiderivative()(energy) + powers
+        powers = self.system.edge_exponent * np.log(below / middle[0] * above / middle[1])
+        integral = self._spline.antiderivative()
+        return integral(energy) - integral(np.full((1,) * np.ndim(energy), self.knots[1])) + powers
 
     def mean(self) -> "Density":
         return self.through(self.a.mean(axis=0, keepdims=True))
 
     def through(self, a: NDArray) -> "Density":
         """The density with other slopes at the same centres."""
-        return Density(self.intervals, self.theory, a)
+        return Density(self.intervals, self.system, a)
 
     def sharpened(self, steps: int = 1) -> "Density":
         """The density whose slopes intervals of finite width would measure as these, â.
@@ -68,23 +80,35 @@ class Density:
         One step of a ← a + â − Ka removes the bias of order Δ². A second removes that of order
         Δ⁴, but adds more noise.
         """
-        energies, kernel = self._kernel()
+        if not steps:
+            return self
+        energies, kernel = self._window(_PARABOLA)
         # The poles come first: near an end of the spectrum, what K does to them is not smooth.
         blur = (self._poles(energies) * kernel).sum(axis=1) - self._poles(self.intervals.centre)
         sharp = self.through(self.a - blur)
-        energies, kernel = sharp._kernel()
+        energies, kernel = sharp._window(_PARABOLA)
         for _ in range(steps):
-            seen = sum(sharp.slope(at) * k for at, k in zip(energies.T, kernel.T, strict=True))
-            sharp = self.through(sharp.a + self.a - seen)
+            sharp = self.through(sharp.a + self.a - _smeared(sharp.slope, energies, kernel))
         return sharp
 
-    def _kernel(self) -> tuple[NDArray, NDArray]:
-        """Energies and the weights K at them, [interval, node]."""
+    def unblurred(self, means: NDArray, steps: int = 1) -> NDArray:
+        """An observable at the centres, from its means[…, interval] under p(x); as `sharpened`."""
+        values, (energies, kernel) = means, self._window(np.ones_like(_PARABOLA))
+        for _ in range(steps):
+            values = values + means - _smeared(spline(self.intervals, values), energies, kernel)
+        return values
+
+    def _window(self, shape: NDArray) -> tuple[NDArray, NDArray]:
+        """Energies, and the normalised weights shape × p(x) at them; [interval, node]."""
         x = self.intervals.half_width[:, None] * _WINDOW_NODES
         energies, mean = self.intervals.centre[:, None] + x, self.mean()
         log_p = mean.log_rho(energies)[0] - mean.a.T * x + np.log(_WINDOW_WEIGHTS)
-        kernel = _centred(log_p, x) * (1 - _WINDOW_NODES**2)
+        kernel = _centred(log_p, x) * shape
         return energies, kernel / kernel.sum(axis=1, keepdims=True)
+
+
+def _smeared(curve: Callable[[NDArray], NDArray], energies: NDArray, kernel: NDArray) -> Any:
+    return sum(curve(at) * weights for at, weights in zip(energies.T, kernel.T, strict=True))
 
 
 def _centred(log_p: NDArray, x: NDArray) -> NDArray:
@@ -110,8 +134,7 @@ class Quadrature:
         widths = np.repeat(lengths / panels, panels)[:, None]
         ends = knots[0] + np.cumsum(widths)[:, None]
         self.energy = (ends + widths * (_PANEL_NODES - 1) / 2).ravel()
-        self.log_weight = np.log(widths * _PANEL_WEIGHTS / 2).ravel()
+        self.width = (widths * _PANEL_WEIGHTS / 2).ravel()
 
     def spectrum(self, density: Density) -> Spectrum:
-        log_count = density.log_rho(self.energy) + self.log_weight
-        return Spectrum(self.energy, log_count, density.theory.terms)
+        return Spectrum(self.energy, self.width, density.log_rho(self.energy), density.system.terms)

@@ -11,16 +11,34 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Peak:
+class Point:
+    """A special coupling and, for an extremum, the value there."""
+
     beta: Estimate
-    height: Estimate | None
+    height: Estimate | None = None
 
 
 @dataclass(frozen=True)
 class Coupling:
+    """The estimates at one β. They are attributes too: `coupling.energy`."""
+
     beta: float
-    energy: Estimate | None = None
-    specific_heat: Estimate | None = None
+    estimates: dict[str, Estimate | None]
+
+    def __getattr__(self, name: str) -> Estimate | None:
+        if name not in self.__dict__.get("estimates", ()):
+            raise AttributeError(name)
+        return self.estimates[name]
+
+
+@dataclass(frozen=True)
+class Microcanonical:
+    """At one e: β = −a, the entropy ln ρ/N, and the free energy −(ln ρ + βE)/N."""
+
+    energy: float
+    beta: Estimate | None = None
+    entropy: Estimate | None = None
+    free_energy: Estimate | None = None
 
 
 @dataclass(frozen=True)
@@ -36,17 +54,66 @@ class IntervalTable:
     log_rho_error: list[float | None]
 
 
+@dataclass(frozen=True)
+class Verdict:
+    check: str
+    passed: bool
+    figure: str
+
+
+@dataclass(frozen=True)
+class Budget:
+    """An estimate's statistical error, how well that is known, and its systematic shifts."""
+
+    quantity: str
+    error: float | None
+    error_of_error: float | None
+    shifts: dict[str, float | None]
+
+
 @dataclass
 class Results:
     repeats: int
     intervals: IntervalTable
-    specific_heat_peak: Peak | None
-    couplings: list[Coupling]
-    notes: list[str]
-    cpu_seconds: float = 0.0
-    updates: int = 0
-    job: dict[str, Any] = field(default_factory=dict)
+    specific_heat_peak: Point | None = None
+    binder_minimum: Point | None = None
+    equal_height: Point | None = None
+    equal_weight: Point | None = None
+    latent_heat: Estimate | None = None
+    interface_tension: Estimate | None = None
+    couplings: list[Coupling] = field(default_factory=list)
+    microcanonical: list[Microcanonical] = field(default_factory=list)
+    health: list[Verdict] = field(default_factory=list)
+    systematics: list[Budget] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    cpu_seconds: float | None = None
+    updates: int | None = None
+    job: dict[str, Any] | None = None
+    title: str = ""
+
+    def transition(self) -> dict[str, Estimate | None]:
+        """The estimates of the transition, under the names of `TRANSITION`."""
+        found = {}
+        for name in TRANSITION:
+            whole, _, part = name.partition(".")
+            value = getattr(self, whole)
+            found[name] = getattr(value, part) if part and value else value
+        return found
 
     def as_dict(self) -> dict[str, Any]:
         """What `analyze --json` prints."""
-        return asdict(self)
+        content = asdict(self)
+        content["couplings"] = [{"beta": c["beta"], **c["estimates"]} for c in content["couplings"]]
+        return content
+
+
+TRANSITION = {
+    "specific_heat_peak.beta": "β of the specific-heat peak",
+    "specific_heat_peak.height": "C at its peak",
+    "binder_minimum.beta": "β of the Binder minimum",
+    "binder_minimum.height": "B at its minimum",
+    "equal_height.beta": "β of equal heights",
+    "equal_weight.beta": "β of equal weights",
+    "latent_heat": "latent heat",
+    "interface_tension": "interface tension",
+}

@@ -1,51 +1,135 @@
-"""The whole analysis: averages → health → a(E) → ln ρ → estimates."""
+"""The whole analysis: slopes → a(E) → ln ρ → estimates, each judged before it is given."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from llr_mpi.analysis import health
-from llr_mpi.analysis.averages import Averages
-from llr_mpi.analysis.bootstrap import Bootstrap
-from llr_mpi.analysis.estimates import Coupling, Results
+from llr_mpi.analysis import reweighting
+from llr_mpi.analysis.bootstrap import RESAMPLES, Bootstrap
+from llr_mpi.analysis.density import FEWEST_INTERVALS
+from llr_mpi.analysis.estimates import Coupling, Microcanonical, Results, Verdict
+from llr_mpi.analysis.judge import Judge, Withheld
+from llr_mpi.analysis.slopes import Slopes
 from llr_mpi.analysis.table import interval_table, too_wide
-from llr_mpi.analysis.thermodynamics import Thermodynamics
-from llr_mpi.models.base import Theory
+from llr_mpi.analysis.tails import Tails
+from llr_mpi.analysis.transition import add_transition
+from llr_mpi.errors import InputError
 
-FEWEST_INTERVALS = 6  # half of them must still make a cubic, to judge the bias from the width
 FEW_REPEATS = 8
+LARGEST_NUMBER = 1e6
 
 
-def analyze_averages(averages: Averages, theory: Theory, betas: Sequence[float] = ()) -> Results:
-    intervals, repeats = averages.intervals, averages.repeats
-    faults = health.checks(averages, theory)
-    bootstrap, peak, couplings, notes = None, None, [Coupling(beta) for beta in betas], []
+class Analysis:
+    """With `correct_width` off, the bias of order Δ² stays in, for an extrapolation to Δ = 0."""
 
-    if len(intervals) < FEWEST_INTERVALS:
-        notes.append(f"Only a_raw is given: a(E) takes at least {FEWEST_INTERVALS} intervals.")
-    elif not np.isfinite(averages.slopes).all():
-        notes.append("Only a_raw is given: some chains have no finite a.")
-    else:
-        bootstrap = Bootstrap(intervals, theory, averages.slopes)
-        thermodynamics = Thermodynamics(bootstrap, faults)
-        peak, couplings = thermodynamics.specific_heat_peak(), thermodynamics.couplings(betas)
-        notes += thermodynamics.notes
-        faults = [*faults, too_wide(bootstrap)]
+    def __init__(
+        self, slopes: Slopes, correct_width: bool = True, resamples: int = RESAMPLES
+    ) -> None:
+        self.slopes, self._correct_width, self._resamples = slopes, correct_width, resamples
+        self.samples: dict[str, NDArray] = {}  # the resamples behind the latest `results`
+        self.obstacle = ""
+        if len(slopes.intervals) < FEWEST_INTERVALS:
+            self.obstacle = f"a(E) takes at least {FEWEST_INTERVALS} intervals"
+        elif not np.isfinite(slopes.a).all():
+            self.obstacle = "some chains have no finite a"
 
-    good = np.ones(len(intervals), bool)
-    for fault in faults:
-        if fault.where.any():
-            good &= ~fault.where
-            place = fault.place(intervals.centre / theory.terms)
-            notes.append(
-                f"a and ln ρ are withheld in {place}: there is {fault.name}. {fault.remedy}."
-            )
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        if self.obstacle:
+            raise InputError(f"there is no density of states: {self.obstacle}")
+        return Bootstrap(self.slopes, int(self._correct_width), self._resamples)
+
+    @cached_property
+    def _tails(self) -> Tails:
+        return Tails(self.bootstrap.mean, self.bootstrap.spectrum())
+
+    def _judge(self) -> Judge:
+        return Judge(self.bootstrap, self._tails, self.slopes.checks, self._correct_width)
+
+    def results(self, betas: Sequence[float] = (), energies: Sequence[float] = ()) -> Results:
+        """The intervals, the transition, and the estimates at these couplings and energies."""
+        slopes, checks = self.slopes, list(self.slopes.checks)
+        betas, energies = _numbers("beta", betas), _numbers("energy", energies)
+        if not self.obstacle and self._correct_width:
+            checks.append(too_wide(self.bootstrap))
+        good = np.ones(len(slopes.e), bool)
+        for check in checks:
+            good &= ~check.where
+        table = interval_table(slopes, None if self.obstacle else self.bootstrap, good)
+        results = Results(len(slopes.a), table)
+
+        if self.obstacle:
+            names = reweighting.quantities(slopes)
+            results.couplings = [Coupling(beta, dict.fromkeys(names)) for beta in betas]
+            results.microcanonical = [Microcanonical(e) for e in energies]
+            results.notes.append(f"Withheld: everything but a_raw, as {self.obstacle}.")
+        else:
+            judge = self._judge()
+            add_transition(results, judge, slopes.system.cross_section)
+            results.couplings = reweighting.couplings(judge, slopes, betas)
+            results.microcanonical = reweighting.microcanonical(judge, slopes, energies)
+            results.notes, results.systematics = judge.notes, judge.budgets
+            self.samples = {name: v for name, v in judge.samples.items() if " at e = " not in name}
+
+        for check in checks:
+            results.health.append(Verdict(check.key, not check.where.any(), check.figure))
+            if check.where.any():
+                results.notes.append(
+                    f"Withheld: a and ln ρ in {check.place(slopes.e)}, as there is {check.fault}. "
+                    f"{check.remedy}."
+                )
+        results.notes += _on_repeats(results.repeats)
+        return results
+
+    def couplings(self, betas: Sequence[float]) -> list[Coupling]:
+        """The estimates at these couplings, and nothing else."""
+        return reweighting.couplings(self._judge(), self.slopes, _numbers("beta", betas))
+
+    def supported_couplings(self, count: int = 40) -> list[float]:
+        """Couplings for a curve, where the range holds P_β. They crowd where ⟨e⟩ changes fast."""
+        judge, (betas, e, _) = self._judge(), self._tails.scan
+        held = np.array([_holds(judge, beta) for beta in betas])
+        if held.sum() < 2:
+            return betas[held].tolist()
+        betas, e = betas[held], e[held]
+        path = (betas - betas[0]) / np.ptp(betas) + 2 * (e - e[0]) / np.ptp(e)
+        return np.interp(np.linspace(0, path[-1], count), path, betas).tolist()
+
+    def distribution(self, beta: float, points: int = 400) -> tuple[NDArray, NDArray, NDArray]:
+        """e, the density P_β(e), and its error."""
+        try:
+            self._judge().check_support(*_numbers("beta", [beta]))
+        except Withheld as reason:
+            raise InputError(f"there is no P_β at β = {beta}, as {reason}") from None
+        energy = self.bootstrap.quadrature.energy
+        low, high = self._tails.extent(beta, 1e-6)
+        shown = np.flatnonzero((low <= energy) & (energy <= high))
+        shown = shown[:: 1 + len(shown) // points]
+        (found,) = self.bootstrap.measure([lambda s: (s.distribution(beta) / s.width)[:, shown]])
+        terms = self.slopes.system.terms
+        return energy[shown] / terms, terms * found.value, terms * found.error
+
+
+def _holds(judge: Judge, beta: float) -> bool:
+    try:
+        judge.check_support(beta)
+    except Withheld:
+        return False
+    return True
+
+
+def _numbers(name: str, values: Sequence[float]) -> list[float]:
+    for value in values:
+        if not abs(value) <= LARGEST_NUMBER:
+            raise InputError(f"{name} must be a number within ±{LARGEST_NUMBER:g}, not {value}")
+    return [float(value) for value in values]
+
+
+def _on_repeats(repeats: int) -> list[str]:
     if repeats == 1:
-        notes.append("Errors come from the scatter of repeats, and only one is finished.")
-    elif repeats < FEW_REPEATS:
-        notes.append(
-            f"Errors from {repeats} repeats are themselves uncertain by "
-            f"{(2 * repeats - 2) ** -0.5:.0%}; pulls follow Student's t. Raise repeats."
-        )
-    table = interval_table(averages, theory.terms, bootstrap, good)
-    return Results(repeats, table, peak, couplings, notes)
+        return ["Errors come from the scatter of repeats, and there is only one."]
+    unsure = f"{(2 * repeats - 2) ** -0.5:.0%}"
+    few = f"Errors from {repeats} repeats are uncertain by {unsure}, and pulls follow Student's t."
+    return [few] if repeats < FEW_REPEATS else []

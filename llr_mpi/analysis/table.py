@@ -3,32 +3,35 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from llr_mpi.analysis.averages import Averages
 from llr_mpi.analysis.bootstrap import Bootstrap, standard_error
 from llr_mpi.analysis.estimates import IntervalTable
-from llr_mpi.analysis.health import NARROWER, Fault
+from llr_mpi.analysis.health import NARROWER
+from llr_mpi.analysis.judge import number
+from llr_mpi.analysis.slopes import Check, Slopes
 
 # In units of the error. Noise alone gives about 0.4, and there may be thousands of intervals.
 LARGEST_SLOPE_BIAS = 1.5
 
 
-def too_wide(bootstrap: Bootstrap) -> Fault:
-    slopes = bootstrap.slopes()
+def too_wide(bootstrap: Bootstrap) -> Check:
+    slopes = bootstrap.linear(lambda density: density.slope(bootstrap.mean.intervals.centre))
     padded = np.pad(slopes.resolution, 1, mode="reflect")
     resolution = np.lib.stride_tricks.sliding_window_view(padded, 3).max(axis=-1)
-    return Fault(
+    ratio = slopes.shifts["width"] / (resolution + 1e-13)
+    return Check(
         "width",
         "a bias larger than the error",
-        slopes.width_bias > LARGEST_SLOPE_BIAS * resolution,
+        ratio > LARGEST_SLOPE_BIAS,
         NARROWER,
+        f"the bias of a is at most {ratio.max():.2f} of its error",
     )
 
 
 def interval_table(
-    averages: Averages, terms: int, bootstrap: Bootstrap | None, good: NDArray[np.bool_]
+    slopes: Slopes, bootstrap: Bootstrap | None, good: NDArray[np.bool_]
 ) -> IntervalTable:
     """ln ρ covers the longest run of good intervals, and is 0 at the first of them."""
-    intervals, raw = averages.intervals, averages.slopes.mean(axis=1)
+    intervals, raw, terms = slopes.intervals, slopes.a, slopes.system.terms
     a, log_rho = np.full_like(raw, np.nan), np.full_like(raw, np.nan)
     if bootstrap and good.any():
         a[:, good] = bootstrap.repeats.a[:, good]
@@ -48,4 +51,4 @@ def interval_table(
 
 
 def _listed(values: NDArray) -> list[float | None]:
-    return [float(value) if np.isfinite(value) else None for value in values]
+    return [number(value) for value in values]

@@ -1,12 +1,13 @@
 """What lies outside the energy range: a generous guess, to judge whether the range cuts P_β."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from llr_mpi.analysis.canonical import Spectrum
-from llr_mpi.analysis.density import Density, Quadrature
+from llr_mpi.analysis.density import Density
 
 NEGLIGIBLE_WEIGHT = 1e-7
 
@@ -18,29 +19,38 @@ class Tails:
     whichever makes the tail heavier. So it also knows of a phase beyond a dip in P_β.
     """
 
-    def __init__(self, density: Density, quadrature: Quadrature) -> None:
-        theory = self.theory = density.theory
+    def __init__(self, density: Density, inside: Spectrum) -> None:
+        system = self.system = density.system
         self.low, self.high = edges = density.knots[[0, -1]]
-        inside, at_edges = quadrature.spectrum(density), density.log_rho(edges)[0]
-        mismatch = -density.a[0] - theory.rough_coupling(density.intervals.centre / theory.terms)
+        at_edges = density.log_rho(edges)[0]
+        mismatch = -density.a[0] - system.rough_coupling(density.intervals.centre / system.terms)
         outer = max(1, len(mismatch) // 32)
         below = self._tail(self.low, -1, at_edges[0], mismatch[:outer].mean())
         above = self._tail(self.high, 1, at_edges[1], mismatch[-outer:].mean())
-        energy = np.concatenate([below[0][::-1], inside.energy, above[0]])
-        log_count = np.concatenate([below[1][::-1], inside.log_count[0], above[1]])
-        self.spectrum = Spectrum(energy, log_count[None], theory.terms)
+        middle = inside.energy, inside.width, inside.log_rho[0]
+        energy, width, log_rho = (
+            np.concatenate([b[::-1], m, a]) for b, m, a in zip(below, middle, above, strict=True)
+        )
+        held = {n: np.interp(energy, inside.energy, v[0])[None] for n, v in inside.observed.items()}
+        self.spectrum = Spectrum(energy, width, log_rho[None], system.terms, held)
+        self._couplings = np.quantile(-density.a, np.linspace(0, 1, 65))
+
+    @cached_property
+    def scan(self) -> tuple[NDArray, NDArray, NDArray]:
+        """(β, ⟨e⟩, C) over all couplings that the range has."""
+        return self.spectrum.scan(self._couplings)
 
     def _tail(self, edge: float, sense: int, log_rho: float, shift: float) -> tuple[NDArray, ...]:
-        terms = self.theory.terms
-        length = sense * (terms * self.theory.spectrum[sense > 0] - edge)
+        terms = self.system.terms
+        length = sense * (terms * self.system.spectrum[sense > 0] - edge)
         if length < 1e-9 * terms:
-            return np.empty(0), np.empty(0)
+            return (np.empty(0),) * 3
         # Panels start small, as P_β may fall steeply, and grow to a fraction of its width.
-        borders = length * np.linspace(0, 1, 200 + int(8 * math.sqrt(terms))) ** 2
+        borders = length * np.linspace(0, 1, 200 + min(20000, int(8 * math.sqrt(terms)))) ** 2
         widths, energy = np.diff(borders), edge + sense * (borders[1:] + borders[:-1]) / 2
-        beta = self.theory.rough_coupling(energy / terms) - sense * max(0.0, -sense * shift)
+        beta = self.system.rough_coupling(energy / terms) - sense * max(0.0, -sense * shift)
         fall = sense * beta * widths
-        return energy, log_rho - np.cumsum(fall) + fall / 2 + np.log(widths)
+        return energy, widths, log_rho - np.cumsum(fall) + fall / 2
 
     def weight_outside(self, beta: float) -> float:
         energy = self.spectrum.energy
@@ -54,8 +64,8 @@ class Tails:
 
     def range_for(self, beta: float) -> str:
         """An energy range that holds P_β, as a job file has it."""
-        low, high = np.array(self.extent(beta, NEGLIGIBLE_WEIGHT)) / self.theory.terms
-        margin, (least, most) = max(0.1 * (high - low), 0.002), self.theory.spectrum
+        low, high = np.array(self.extent(beta, NEGLIGIBLE_WEIGHT)) / self.system.terms
+        margin, (least, most) = max(0.1 * (high - low), 0.002), self.system.spectrum
         low = max(math.floor(1000 * (low - margin)), math.ceil(1000 * least)) / 1000
         high = min(math.ceil(1000 * (high + margin)), math.floor(1000 * most)) / 1000
         return f"energy_range: [{low:g}, {high:g}]"

@@ -54,6 +54,9 @@ class Model(Protocol):
     def survey(self, batch: Batch, weights: NDArray, key: int, round_: int) -> dict[str, NDArray]:
         """Recompute E, try the model's global moves, and return a measurement for each chain."""
 
+    def measure(self, batch: Batch) -> dict[str, NDArray]:
+        """As `survey`, but with no moves."""
+
     def export(self, batch: Batch, chain: int) -> NDArray:
         """A configuration in site order, which `restore` turns back into the same bits."""
 
@@ -61,20 +64,12 @@ class Model(Protocol):
         """Replace a configuration. Its energy is the caller's to set."""
 
 
-class Theory(Protocol):
-    """What is known about a model on one lattice before any simulation. Energies are e = E/N."""
+class System(Protocol):
+    """What the analysis knows of a model on one lattice, besides data. Energies are e = E/N."""
 
     @property
     def terms(self) -> int:
         """N, the number of terms in E."""
-
-    @property
-    def variables(self) -> int:
-        """The number of links or spins, and so of updates in a sweep."""
-
-    @property
-    def field_bytes(self) -> int:
-        """The memory that one configuration takes."""
 
     @property
     def spectrum(self) -> tuple[float, float]:
@@ -85,14 +80,50 @@ class Theory(Protocol):
         """The power of the distance with which ρ vanishes at each end of the spectrum."""
 
     @property
+    def cross_section(self) -> int | None:
+        """The sites in the smallest interface that divides the lattice, if that is known."""
+
+    @property
+    def susceptibilities(self) -> dict[str, tuple[str, int]]:
+        """name → (O, k), for each susceptibility k (⟨O²⟩ − ⟨O⟩²)."""
+
+    @property
+    def sectors(self) -> tuple[str, ...]:
+        """The observables that are the weights of sectors."""
+
+    def rough_coupling(self, e: NDArray) -> NDArray:
+        """Roughly −a(e) in infinite volume. It starts the chains and judges cut tails."""
+
+
+class Theory(System, Protocol):
+    """All that is known about a model on one lattice before any simulation."""
+
+    @property
+    def variables(self) -> int:
+        """The number of links or spins, and so of updates in a sweep."""
+
+    @property
+    def field_bytes(self) -> int:
+        """The memory that one configuration takes."""
+
+    @property
     def narrowest(self) -> float:
         """The least half width Δ, in E, in which a chain still moves."""
 
     def check_range(self, low: float, high: float) -> None:
         """Raise ValueError, with the reason, if these energies cannot be sampled."""
 
-    def rough_coupling(self, e: NDArray) -> NDArray:
-        """Roughly −a(e) in infinite volume. It starts the chains and judges cut tails."""
+    def ordered(self, e: float) -> NDArray:
+        """The cold start for energy e: the ground state on its side, as `Model.export` gives it.
+
+        Coming from the other side would pass through disorder, and freeze some of it in.
+        """
+
+    def disordered(self, rng: np.random.Generator) -> NDArray:
+        """A configuration for a hot start."""
+
+    def observables(self, records: dict[str, NDArray]) -> dict[str, NDArray]:
+        """What is to be reweighted to any β, [iteration, interval], from the survey's records."""
 
     def thermalisation(self, low: float, high: float) -> int:
         """Sweeps that are ample for a chain in this range to forget its cold start."""

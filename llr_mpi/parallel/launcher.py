@@ -23,7 +23,7 @@ def cores() -> int:
 
 
 def default_threads() -> int:
-    return int(os.environ.get("SLURM_CPUS_PER_TASK", 1 if launched() else cores()))
+    return int(os.environ.get("SLURM_CPUS_PER_TASK") or (1 if launched() else cores()))
 
 
 def connect() -> World:

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,12 @@ def submit(job: JobSource, out: str | os.PathLike[str], *, dry_run: bool = False
     valid, folder = load_job(job), Folder(Path(out).absolute())
     if re.search(r"[\\\x00-\x1f]", str(folder.path)):
         raise InputError(f"SLURM cannot log to {str(folder.path)!r}: choose a plainer name")
+    useful = len(valid.grid()) * valid.slurm.repeats_per_task
+    if valid.slurm.ranks > useful:
+        raise InputError(
+            f"slurm, ranks: a task can use {useful}, one for each interval and repeat, not "
+            f"{valid.slurm.ranks}. Lower ranks, or raise repeats_per_task"
+        )
     folder.admit(valid)
     todo = folder.unfinished(valid, range(valid.repeats))
     if not todo:
@@ -37,18 +44,20 @@ def submit(job: JobSource, out: str | os.PathLike[str], *, dry_run: bool = False
     if dry_run:
         return scripts["run.sh"]
 
+    if not shutil.which("sbatch"):
+        raise InputError("there is no sbatch on the PATH. Is this a login node?")
     resources.check_disk(valid, folder, todo)
     folder.claim(valid)
     home = folder.path / "slurm"
-    with files.writing(home):
-        home.mkdir(exist_ok=True)
     # Tasks read this copy, so that editing the job file does not change a queued run.
     resolved = yaml.safe_dump(valid.model_dump(mode="json", exclude_none=True), sort_keys=False)
-    for name, text in {"submitted.yaml": resolved, **scripts}.items():
-        with files.new_file(home / name) as stream:
-            stream.write(text.encode())
+    texts = {"submitted.yaml": resolved, **scripts}
+    files.write_all(home, {name: text.encode() for name, text in texts.items()})
 
-    array = _sbatch(home / "run.sh")
+    # An earlier array goes first, or both would spend their time on the same repeats.
+    earlier = _still_queued(home / "array-id")
+    array = _sbatch(home / "run.sh", *([f"--dependency=afterany:{earlier}"] if earlier else []))
+    files.write_all(home, {"array-id": array.encode()})
     try:
         analysis = _sbatch(home / "analyze.sh", f"--dependency=afterok:{array}")
     except LlrError as error:
@@ -57,17 +66,21 @@ def submit(job: JobSource, out: str | os.PathLike[str], *, dry_run: bool = False
         ) from None
     return (
         f"Submitted {len(tasks)} task(s) as array {array}, and their analysis as job {analysis}.\n"
-        f"Scripts and logs are in {home}. Follow the run with `llr-mpi status`."
+        + (f"They wait for array {earlier}, which is still in the queue.\n" if earlier else "")
+        + f"Scripts and logs are in {home}. Follow the run with `llr-mpi status`."
     )
 
 
+def _still_queued(record: Path) -> str:
+    array = record.read_text() if record.exists() else ""
+    listed = array and subprocess.run(["squeue", "-h", "-j", array], capture_output=True).stdout
+    return array if listed else ""
+
+
 def _sbatch(script: Path, *options: str) -> str:
-    try:
-        done = subprocess.run(
-            ["sbatch", "--parsable", *options, script], capture_output=True, text=True
-        )
-    except OSError as error:
-        raise InputError(f"cannot start sbatch: {error.strerror}. Is this a login node?") from None
+    done = subprocess.run(
+        ["sbatch", "--parsable", *options, script], capture_output=True, text=True
+    )
     if done.returncode:
         raise LlrError(f"SLURM refused {script}: {done.stderr.strip()}")
     return done.stdout.split()[-1].split(";")[0]

@@ -49,11 +49,15 @@ class Display:
         self.show(done, f"repeat {self.repeat}, {duration(left)} left")
 
 
-class Lines(Display):
-    printed = 0.0
+class News(Display):
+    """No progress, but anything that goes wrong."""
 
     def say(self, message: str) -> None:
         print(message, file=sys.stderr, flush=True)
+
+
+class Lines(News):
+    printed = 0.0
 
     def show(self, done: int, text: str) -> None:
         """At first after a few seconds, and less often as the run goes on."""

@@ -39,7 +39,7 @@ def describe(status: Status) -> str:
     )
     lines.append("")
     lines += (
-        f"{key.replace('_', ' ') + ':':<14}{verdict}" for key, verdict in status.checks.items()
+        f"{key.replace('_', ' ') + ':':<18}{verdict}" for key, verdict in status.checks.items()
     )
     if not status.checks:
         lines.append("The checks for drift and frozen flux need more iterations.")

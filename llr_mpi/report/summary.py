@@ -2,10 +2,12 @@
 
 import math
 import textwrap
+from collections.abc import Mapping
 
-from llr_mpi.analysis.estimates import Estimate, IntervalTable, Results
+from llr_mpi.analysis.estimates import TRANSITION, Estimate, IntervalTable, Results
 
 TABLE_ROWS = 12
+BUDGETED = {*TRANSITION, "energy", "specific_heat"}
 
 
 def with_error(value: float | None, error: float | None) -> str:
@@ -18,7 +20,7 @@ def with_error(value: float | None, error: float | None) -> str:
     return f"{value:.{places}f}({error * 10**places:.0f})"
 
 
-def _text(estimate: Estimate | None) -> str:
+def estimate_text(estimate: Estimate | None) -> str:
     return with_error(estimate.value, estimate.error) if estimate else "withheld"
 
 
@@ -39,20 +41,58 @@ def _table(table: IntervalTable, every_interval: bool) -> list[str]:
     return lines
 
 
-def summary(results: Results, every_interval: bool) -> str:
-    lattice = "×".join(map(str, results.job["lattice"]))
-    lines = [
-        f"{results.job['model']} on {lattice}: {len(results.intervals.energy)} intervals, "
-        f"{results.repeats} repeat(s), {results.updates:.3g} updates, "
-        f"{results.cpu_seconds:.0f} CPU-seconds",
-        "",
-        *_table(results.intervals, every_interval),
-        "",
+def heading(results: Results) -> str:
+    text = (
+        f"{results.title}: {len(results.intervals.energy)} intervals, {results.repeats} repeat(s)"
+    )
+    if results.cpu_seconds:
+        text += f", {results.updates:.3g} updates, {results.cpu_seconds:.0f} CPU-seconds"
+    return text
+
+
+def budget_rows(results: Results) -> list[list[str]]:
+    """The table of errors, with its headings as the first row. It leaves out the observables."""
+    shown = [b for b in results.systematics if b.quantity.split(" at ")[0] in BUDGETED]
+    effects = list(shown[0].shifts) if shown else []
+    rows = [["", "statistical", "its error", *(name.replace("_", " ") for name in effects)]]
+    for budget in shown:
+        numbers = budget.error, budget.error_of_error, *budget.shifts.values()
+        name = TRANSITION.get(budget.quantity, budget.quantity.replace("_", " "))
+        rows.append([name, *("–" if x is None else f"{x:.1e}" if x else "0" for x in numbers)])
+    return rows if shown else []
+
+
+def columns(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(["", row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
+        for row in rows
     ]
-    for c in results.couplings:
-        lines.append(f"At β = {c.beta}:  ⟨e⟩ = {_text(c.energy)}  C = {_text(c.specific_heat)}")
-    peak = results.specific_heat_peak
-    found = f"β = {_text(peak.beta)}  C = {_text(peak.height)}" if peak else "withheld"
-    lines.append(f"Specific-heat peak:  {found}")
-    lines += (paragraph(f"Note: {note}") for note in results.notes)
-    return "\n".join(lines)
+
+
+def _estimates(title: str, estimates: Mapping[str, Estimate | None]) -> list[str]:
+    lines = ["", title]
+    for name, estimate in estimates.items():
+        label = TRANSITION.get(name, name.replace("_", " "))
+        constant = "  (up to a constant)" if estimate and name in ("free_energy", "entropy") else ""
+        lines.append(f"  {label:<29} {estimate_text(estimate)}{constant}")
+    return lines if any(estimates.values()) else ["", f"{title}: withheld"]
+
+
+def summary(results: Results, every_interval: bool) -> str:
+    lines = [heading(results), "", *_table(results.intervals, every_interval)]
+    if results.health:
+        lines += ["", "Health"]
+    for v in results.health:
+        lines.append(
+            f"  {v.check.replace('_', ' '):<16} {'ok' if v.passed else 'FAILED':<7}{v.figure}"
+        )
+    if budgets := budget_rows(results):
+        lines += ["", "Errors, and the shift from each systematic effect", *columns(budgets)]
+    for m in results.microcanonical:
+        found = {"beta": m.beta, "entropy": m.entropy, "free_energy": m.free_energy}
+        lines += _estimates(f"At e = {m.energy}", found)
+    for coupling in results.couplings:
+        lines += _estimates(f"At β = {coupling.beta}", coupling.estimates)
+    lines += _estimates("The transition", results.transition())
+    return "\n".join([*lines, *([""] if results.notes else []), *map(paragraph, results.notes)])

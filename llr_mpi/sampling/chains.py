@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from llr_mpi.cost import Meter
 from llr_mpi.errors import InputError
 from llr_mpi.job import Job
 from llr_mpi.models.base import TALLIES, Model
+from llr_mpi.observables import Observable, evaluate
 from llr_mpi.parallel.world import World, block
 from llr_mpi.sampling.exchange import Exchange
 from llr_mpi.sampling.robbins_monro import RobbinsMonro
@@ -23,11 +25,22 @@ ENTRY, MAIN = range(2)  # the stages, each with its own random numbers
 ENTRY_SWEEPS, ENTRY_ROUNDS = 4, 2500
 
 
+@dataclass
+class Workplace:
+    """What one rank's chains run on, and what they measure for the user."""
+
+    model: Model
+    world: World
+    threads: int
+    meter: Meter
+    observables: dict[str, Observable]
+
+
 class Chains:
-    def __init__(
-        self, job: Job, repeat: int, model: Model, world: World, threads: int, meter: Meter
-    ) -> None:
+    def __init__(self, job: Job, repeat: int, place: Workplace) -> None:
+        model, world, threads, meter = place.model, place.world, place.threads, place.meter
         self.model, self.meter, self.theory = model, meter, job.theory()
+        self.observables, self.hot = place.observables, job.start == "hot"
         self.schedule, self.round, self.iteration = Schedule.of(job), 0, 0
         self.entry_key, self.key = (repeat_key(job.seed, s, repeat) for s in (ENTRY, MAIN))
 
@@ -67,7 +80,7 @@ class Chains:
             return [work(self._parts[0]), *(other.result() for other in others)]
 
     def enter(self) -> None:
-        """Bring each cold configuration into its interval."""
+        """Bring each first configuration into its interval."""
         sweeps = self._on_threads(lambda p: sum(map(self._enter, range(p.start, p.stop))))
         self.meter.cost["updates"] += sum(sweeps) * self.theory.variables
 
@@ -75,6 +88,12 @@ class Chains:
         one = slice(chain, chain + 1)
         batch, weights, unused = self.batch[one], self.weights[one], np.zeros(1, TALLIES)
         lower, upper = weights["lower"][0], weights["upper"][0]
+        if self.hot or lower + upper < 0:  # the others are at e = 1 already
+            rng = np.random.default_rng([self.entry_key, self.mine[chain]])
+            self.restore(
+                chain, self.theory.disordered(rng) if self.hot else self.theory.ordered(-1)
+            )
+            self.model.measure(batch)
         for round_ in range(ENTRY_ROUNDS):
             if lower <= batch.state["energy"][0] <= upper:
                 return round_ * ENTRY_SWEEPS
@@ -114,8 +133,18 @@ class Chains:
         record["energy"] = self.batch.state["energy"].copy()
         record["walker"] = self.batch.state["walker"].astype(np.int32)
         record["swaps"] = self.exchange.swaps.copy()
+        if self.observables:
+            record |= self._observe()
 
         self.method.update(self.iteration, record["x"], record["xx"])
         self.tallies[:], self.exchange.swaps[:] = 0, 0
         self.iteration += 1
         return record
+
+    def _observe(self) -> dict[str, NDArray]:
+        values = np.empty((len(self.observables), len(self.mine)))
+        for chain in range(len(self.mine)):
+            configuration = self.export(chain)
+            configuration.flags.writeable = False  # all observables share it
+            values[:, chain] = [evaluate(*item, configuration) for item in self.observables.items()]
+        return {f"user_{name}": row for name, row in zip(self.observables, values, strict=True)}

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from llr_mpi.cost import Meter, add_costs
+from llr_mpi.cost import add_costs
 from llr_mpi.errors import LlrError, Stopped
 from llr_mpi.job import Job
-from llr_mpi.models.base import Model
-from llr_mpi.parallel.world import World, block
+from llr_mpi.parallel.world import block
 from llr_mpi.provenance import provenance
 from llr_mpi.report.progress import Display
-from llr_mpi.sampling.chains import Chains
+from llr_mpi.sampling.chains import Chains, Workplace
 from llr_mpi.sampling.pacer import Pacer
 from llr_mpi.storage import checkpoints, files, records
 from llr_mpi.storage.folder import Folder
@@ -30,25 +29,21 @@ class Setting:
 
     job: Job
     folder: Folder
-    model: Model
-    world: World
-    threads: int
+    place: Workplace
     pacer: Pacer
-    meter: Meter
     display: Display
 
 
 class Driver:
     def __init__(self, setting: Setting, repeat: int) -> None:
         self.setting, self.repeat = setting, repeat
-        self.job, self.world, self.meter = setting.job, setting.world, setting.meter
-        self.chains = Chains(
-            self.job, repeat, setting.model, self.world, setting.threads, self.meter
-        )
+        self.job, self.world, self.meter = setting.job, setting.place.world, setting.place.meter
+        self.chains = Chains(self.job, repeat, setting.place)
         self.work = setting.folder.work_path(repeat)
         self.progress = setting.folder.progress_path(repeat)
         self.checkpoints = checkpoints.Checkpoints(self.work)
         self.journal = Journal(self.work, self.job)
+        self.crowded = min(PENDING_ITERATIONS, self.journal.piece_length)  # the same on all ranks
         self.pending: list[records.Records] = []
 
     def run(self) -> None:
@@ -76,7 +71,7 @@ class Driver:
                 continue
             for fault, damaged in zip(faults, found, strict=False):
                 self.setting.display.say(f"{fault}; going back to the checkpoint before it")
-                self.world.on_root(partial(self.checkpoints.discard, damaged))
+                self.world.on_root(partial(self.checkpoints.set_aside, damaged))
             return
         if faults:
             raise LlrError(
@@ -110,8 +105,7 @@ class Driver:
     def _sample(self) -> None:
         chains, pacer, total = self.chains, self.setting.pacer, self.chains.schedule.rounds
         pacer.begin(len(self.job.grid()) * chains.theory.field_bytes)
-        self.setting.display.begin(self.repeat, chains.round)
-        crowded = min(PENDING_ITERATIONS, self.journal.piece_length)
+        self.setting.display.begin(self.repeat, min(chains.round, total))
         while rounds := min(pacer.stride, max(0, total - chains.round)):
             for _ in range(rounds):
                 if record := chains.step():
@@ -130,7 +124,7 @@ class Driver:
                     f"stopped with a checkpoint, {chains.round / total:.0%} of the way through "
                     f"repeat {self.repeat}. Run the same command again to resume"
                 )
-            if len(self.pending) >= crowded:
+            if len(self.pending) >= self.crowded:
                 self._collect()
 
     def _collect(self) -> None:
@@ -175,12 +169,14 @@ class Driver:
             schedule, journal = self.chains.schedule, self.journal
             records.write(
                 *(self.setting.folder.result_path(self.repeat), self.job),
-                *(journal.pieces(), len(journal)),
+                *(journal.pieces(), schedule.iterations),  # it has more, if sweeps has fallen
                 repeat=self.repeat,
                 thermal_iterations=schedule.thermal,
                 cost=journal.cost,
-                provenance=provenance(self.world, self.setting.threads),
+                provenance=provenance(self.world, self.setting.place.threads),
             )
+        if self.setting.folder.job().sweeps > self.job.sweeps:
+            return  # a longer form of the job has begun since, and may be using these files
         if self.job.keep_configurations:
             self.progress.unlink(missing_ok=True)
             self.checkpoints.prune(keep=1, drafts_older_than=0)

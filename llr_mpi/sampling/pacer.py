@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from llr_mpi.errors import STOP_SIGNALS
 from llr_mpi.parallel.world import World
 from llr_mpi.storage.heartbeat import HEARTBEAT_SECONDS
 
@@ -39,8 +40,9 @@ class Pacer:
 
         with contextlib.ExitStack() as restore:
             if threading.current_thread() is threading.main_thread():
-                for number in (signal.SIGUSR1, signal.SIGINT, signal.SIGTERM):
+                for number in STOP_SIGNALS:
                     restore.callback(signal.signal, number, signal.signal(number, note))
+                signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)  # see `cli.main`
             yield
 
     def begin(self, checkpoint_bytes: int) -> None:

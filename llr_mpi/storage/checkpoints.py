@@ -54,6 +54,15 @@ def read_chains(checkpoint: Path, job: Job, chains: Saved, writers: list[range])
                 chains.restore(chain - mine.start, stored[chain - theirs.start])
 
 
+def read_configuration(checkpoint: Path, job: Job, chain: int) -> NDArray:
+    for path in checkpoint.glob("chains-*.h5"):
+        held = range(*map(int, path.stem.split("-")[1:]))
+        if chain in held:
+            with files.open_hdf5(path, job) as file:
+                return file["configurations"][chain - held.start]
+    raise files.Damaged(f"{checkpoint} has no file with interval {chain}")
+
+
 class Checkpoints:
     def __init__(self, work: Path) -> None:
         self.work = work
@@ -94,6 +103,14 @@ class Checkpoints:
             with contextlib.suppress(FileNotFoundError):
                 if time.time() - draft.stat().st_mtime >= drafts_older_than:
                     self.discard(draft) if draft.is_dir() else draft.unlink()
+
+    @staticmethod
+    def set_aside(checkpoint: Path) -> None:
+        """It is not deleted, as the file system may have failed for a moment only."""
+        with contextlib.suppress(OSError):
+            checkpoint.rename(
+                checkpoint.with_name(f"unreadable-{time.time_ns()}-{checkpoint.name}")
+            )
 
     @staticmethod
     def discard(folder: Path) -> None:

@@ -47,7 +47,7 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = error.strerror or error
-        raise LlrError(f"cannot write {path}: {cause}. What was stored before is intact") from None
+        raise LlrError(f"cannot write {path}: {cause}") from None
 
 
 class _Draft(io.FileIO):
@@ -76,8 +76,11 @@ class _Draft(io.FileIO):
 
 
 @contextlib.contextmanager
-def new_file(path: Path) -> Iterator[io.FileIO]:
-    """A stream whose content appears at `path` once it is whole and on the disk."""
+def new_file(path: Path, replace: bool = True) -> Iterator[io.FileIO]:
+    """A stream whose content appears at `path` once it is whole and on the disk.
+
+    Without `replace` nothing appears if the file exists, or if there are no hard links.
+    """
     draft = temporary(path)
     with writing(path):
         try:
@@ -88,10 +91,23 @@ def new_file(path: Path) -> Iterator[io.FileIO]:
                     if stream.failure:
                         raise stream.failure
                 os.fsync(stream.fileno())
-            draft.replace(path)
+            if replace:
+                draft.replace(path)
+            else:
+                with contextlib.suppress(OSError):
+                    os.link(draft, path)
             sync_folder(path.parent)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def write_all(folder: Path, contents: dict[str, bytes]) -> None:
+    """Make a folder if need be, and write these files into it."""
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    for name, content in contents.items():
+        with new_file(folder / name) as stream:
+            stream.write(content)
 
 
 @contextlib.contextmanager
@@ -138,6 +154,8 @@ def check_version(path: Path, version: int) -> None:
 
 
 def check_identity(path: Path, stored: dict[str, Any], job: Job) -> None:
+    """A key that a stored job lacks is newer than that job, and its default is what was done."""
+    stored = {key: info.default for key, info in Job.model_fields.items()} | stored
     differences = [
         f"{key} is {reprlib.repr(stored.get(key))} there, and {reprlib.repr(value)} here"
         for key, value in job.identity().items()

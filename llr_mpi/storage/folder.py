@@ -1,5 +1,7 @@
 """The output folder: its job, and where each repeat's files are."""
 
+import contextlib
+import glob
 import json
 import os
 from pathlib import Path
@@ -8,6 +10,7 @@ from llr_mpi.errors import InputError, LlrError
 from llr_mpi.job import Job
 from llr_mpi.schedule import Schedule
 from llr_mpi.storage import files
+from llr_mpi.table import Table
 
 
 class Folder:
@@ -24,9 +27,21 @@ class Folder:
     def progress_path(self, repeat: int) -> Path:
         return self.work_path(repeat) / "progress.h5"
 
+    def _find(self, pattern: str) -> list[str]:
+        return sorted(glob.glob(pattern, root_dir=self.path))
+
     def stored_repeats(self) -> list[int]:
-        paths = self.path.glob("repeat-[0-9][0-9][0-9][0-9].h5")
-        return sorted(int(path.stem.removeprefix("repeat-")) for path in paths)
+        names = self._find("repeat-[0-9][0-9][0-9][0-9].h5")
+        return [int(name.removeprefix("repeat-").removesuffix(".h5")) for name in names]
+
+    def bytes_of(self, repeat: int) -> int:
+        total = 0
+        for name in self._find(f"repeat-{repeat:04d}.h5") + self._find(
+            f"*/repeat-{repeat:04d}/*/*.h5"
+        ):
+            with contextlib.suppress(FileNotFoundError):  # another task may be clearing up
+                total += (self.path / name).stat().st_size
+        return total
 
     def is_finished(self, job: Job, repeat: int) -> bool:
         """Whether the repeat is stored, with as many sweeps as the job asks for."""
@@ -39,10 +54,12 @@ class Folder:
         stored = set(self.stored_repeats())
         return [k for k in repeats if not (k in stored and self.is_finished(job, k))]
 
-    def job(self) -> Job:
+    def _content(self) -> Job | Table:
         try:
             stored = json.loads(self.job_path.read_bytes())
             files.check_version(self.job_path, stored["format_version"])
+            if "table" in stored:
+                return Table.model_validate(stored["table"])
             return Job.model_validate(stored["job"])
         except OSError as error:
             reason = f"cannot read {self.job_path.name}: {error.strerror}"
@@ -53,28 +70,40 @@ class Folder:
                 "Move it away and run the job again"
             ) from None
 
+    def job(self) -> Job:
+        if isinstance(content := self._content(), Table):
+            raise InputError(f"{self.path} holds an imported table, not a job")
+        return content
+
+    def table(self) -> Table | None:
+        return content if isinstance(content := self._content(), Table) else None
+
     def admit(self, job: Job) -> None:
-        """Refuse a job that is neither the stored one nor a longer form of it. Writes nothing."""
-        if not os.path.exists(self.job_path):
-            for repeat in self.stored_repeats():
-                self.is_finished(job, repeat)  # which refuses the file of another job
+        """Refuse a job whose identity is not that of the stored one. Writes nothing."""
+        if os.path.exists(self.job_path):
+            files.check_identity(self.path, self.job().identity(), job)
             return
-        stored = self.job()
-        files.check_identity(self.path, stored.identity(), job)
-        if job.sweeps < stored.sweeps:
-            raise InputError(
-                f"{self.path} holds this job with sweeps: {stored.sweeps}, and sweeps can only "
-                f"grow, not fall to {job.sweeps}. Restore the key or use a new folder"
-            )
+        for name in self._find("repeat-*.h5")[:1] + self._find("checkpoints/*/round-*/*.h5")[:1]:
+            with contextlib.suppress(files.Damaged), files.open_hdf5(self.path / name, job):
+                pass
 
     def claim(self, job: Job) -> None:
         """Make this the job's folder, which also shows that it can be written."""
         self.admit(job)
-        stored = {"format_version": files.FORMAT_VERSION, "job": job.model_dump(mode="json")}
+        self._write(replace=False, job=job.model_dump(mode="json"))
+        self.admit(job)  # another job may have come at the same moment, and been first
+        self._write(job=job.model_dump(mode="json"))
+
+    def store_table(self, table: Table) -> None:
+        if self.stored_repeats() or (os.path.exists(self.job_path) and self.table() != table):
+            raise InputError(f"{self.path} holds another run or table. Use a new folder")
+        self._write(table=table.model_dump())
+
+    def _write(self, replace: bool = True, **content: object) -> None:
+        stored = {"format_version": files.FORMAT_VERSION, **content}
         try:
-            with files.writing(self.path):
-                self.path.mkdir(parents=True, exist_ok=True)
-            with files.new_file(self.job_path) as stream:
+            files.write_all(self.path, {})
+            with files.new_file(self.job_path, replace) as stream:
                 stream.write(json.dumps(stored, indent=1).encode())
         except LlrError as error:
             raise InputError(str(error)) from None

@@ -27,15 +27,15 @@ def join(parts: Iterable[Records], axis: int) -> Records:
 
 
 def write(path: Path, job: Job, pieces: Iterable[Records], iterations: int, **details: Any) -> None:
-    """Store `iterations` records, given in consecutive pieces."""
+    """Store the first `iterations` records of these consecutive pieces."""
     with files.new_hdf5(path, job, **details) as file:
         start = 0
         for piece in pieces:
             for name, values in piece.items():
                 if name not in file:
                     files.new_dataset(file, name, values[0], iterations)
-                file[name][start : start + len(values)] = values
-            start += length(piece)
+                file[name][start : start + len(values)] = values[: iterations - start]
+            start = min(iterations, start + length(piece))
 
 
 def read(file: h5py.File, iterations: slice = slice(None)) -> Records:

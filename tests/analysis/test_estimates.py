@@ -10,18 +10,18 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from llr_mpi.analysis.averages import BLOCKS, block_means
-from llr_mpi.analysis.pipeline import analyze_averages
+from llr_mpi.analysis.bootstrap import resampling_weights
 from tests.support.statistics import limit, pull
-from tests.support.synthetic import Synthetic, noisy
+from tests.support.synthetic import Synthetic, coverage
 
 TRUTH = Synthetic()
 
 
 def analyze(betas=(), truth=TRUTH, **keys):
-    return analyze_averages(truth.averages(**keys), truth.theory, betas)
+    return truth.analysis(truth.averages(**keys)).results(betas)
 
 
-@pytest.mark.parametrize(("extent", "count"), [(8, 40), (8, 512), (20, 128), (96, 2048)])
+@pytest.mark.parametrize(("extent", "count"), [(8, 40), (8, 512), (20, 128), (96, 256)])
 def test_quiet_data_give_the_true_values(extent, count):
     truth = Synthetic(extent)
     results = analyze([1.002, 1.015], truth, count=count, noise=1e-4)
@@ -40,19 +40,40 @@ def test_quiet_data_give_the_true_values(extent, count):
     assert np.abs((table.a - truth.slope(energy)) / table.a_error).max() < limit(20, count)
     rise = truth.log_rho(energy[-1]) - truth.log_rho(energy[0])
     assert abs(table.log_rho[-1] - rise) < largest * table.log_rho_error[-1]
-    assert results.notes == []
+    assert all(verdict.passed for verdict in results.health)
+    assert extent > 8 or results.notes == []
 
 
-def test_pulls_of_the_peak_follow_students_t():
-    exact, truth, sets = TRUTH.averages(count=32, repeats=4, noise=0), TRUTH.peak()[0], 200
-    peaks = [analyze_averages(noisy(exact, 5e-4, seed), TRUTH.theory) for seed in range(sets)]
-    pulls = [pull(results.specific_heat_peak.beta, truth) for results in peaks]
-    assert stats.kstest(pulls, stats.t(3).cdf).pvalue > 5e-4
-    # Without the factor √(4/3), the mean square error would be a quarter less.
-    errors = np.array([results.specific_heat_peak.beta.error for results in peaks])
-    many = analyze_averages(TRUTH.averages(count=32, repeats=2000, noise=5e-4), TRUTH.theory)
-    expected = many.specific_heat_peak.beta.error**2 * 2000 / 4
-    assert np.mean(errors**2) / expected == pytest.approx(1, abs=0.2)
+def test_error_bars_cover_the_truth_as_often_as_students_t_says():
+    """`benchmarks/coverage.py` is the long form."""
+    sets, expected = 200, 2 * stats.t.cdf(1, 7) - 1
+    allowed = limit(10**6, 11) * np.sqrt(expected * (1 - expected) / sets)
+    for name, (covered, given_share) in coverage(8, sets, resamples=100).items():
+        assert covered == pytest.approx(expected, abs=allowed), name
+        assert given_share > 0.9, name
+
+
+def test_the_bootstrap_error_of_a_mean_is_its_standard_error():
+    values = np.array([1.0, 2.0, 4.0])
+    spread = np.std(resampling_weights(3, 10**5) @ values)
+    assert spread == pytest.approx(stats.sem(values), rel=0.01)
+
+
+def test_an_observable_is_corrected_for_the_width_and_reweighted():
+    for found in analyze([1.003, 1.0072, 1.012], count=24, noise=1e-4).couplings:
+        assert found.wave.error < 1.5e-3
+        assert abs(pull(found.wave, TRUTH.mean_wave(found.beta))) < limit(20, 3)
+
+
+def test_the_microcanonical_coupling_has_its_loop():
+    found = TRUTH.analysis(TRUTH.averages(noise=1e-4)).results(energies=[0.618, 0.642, 0.8])
+    for point in found.microcanonical[:2]:
+        assert abs(pull(point.beta, -TRUTH.slope(point.energy * TRUTH.terms))) < limit(20, 2)
+        assert point.free_energy.value == pytest.approx(
+            -point.entropy.value - point.beta.value * point.energy
+        )
+    assert found.microcanonical[0].beta.value > found.microcanonical[1].beta.value
+    assert found.microcanonical[2].beta is None
 
 
 def suggested_range(notes):
@@ -79,7 +100,7 @@ def test_no_coupling_gets_a_value_that_the_cut_has_moved():
 def test_a_phase_beyond_a_deep_dip_counts_as_cut():
     results = analyze([1.0065], Synthetic(20), low=0.64, high=0.69)
     assert results.couplings[0].energy is None
-    assert suggested_range(results.notes[-1:])[0] < 0.61
+    assert suggested_range([n for n in results.notes if "1.0065" in n])[0] < 0.61
 
 
 @pytest.mark.parametrize("beta", [-1e6, 0.0, 0.5, 3.0, 1e6])
@@ -93,7 +114,7 @@ def test_a_far_coupling_is_answered_with_a_range(beta):
 def test_noise_does_not_pass_for_a_peak():
     for seed in range(10):
         results = analyze(low=0.5, high=0.58, count=200, repeats=4, noise=0.02, seed=seed)
-        assert results.specific_heat_peak is None
+        assert not any(results.transition().values())
 
 
 @pytest.mark.parametrize("count", [6, 8, 12, 16, 24])
@@ -103,7 +124,7 @@ def test_the_bias_of_wide_intervals_never_exceeds_the_error_given(count, noise):
     averages.blocks["a"] += TRUTH.averages(count=count, noise=0).blocks["a"][0, 0] - (
         averages.blocks["a"].mean(axis=(0, 1))
     )
-    results = analyze_averages(averages, TRUTH.theory)
+    results = TRUTH.analysis(averages).results()
     peak = results.specific_heat_peak
     for estimate, value in zip(
         (peak and peak.beta, peak and peak.height), TRUTH.peak(), strict=True

@@ -5,6 +5,7 @@ import pytest
 
 from llr_mpi.models.base import TALLIES, WEIGHTS
 from llr_mpi.models.u1.model import U1Model
+from llr_mpi.models.u1.theory import U1Theory
 from tests.support import reference
 
 SHAPES = [(4, 6, 6, 8), (2, 3, 5, 3), (8, 4, 4), (6, 4, 3), (8, 8), (4, 4)]
@@ -122,3 +123,20 @@ def test_links_whose_staples_cancel_stay_finite():
     chain.set(theta)
     chain.advance(2)
     assert chain.energy == pytest.approx(reference.energy(chain.theta), abs=1e-3)
+
+
+def test_observables_match_the_reference_and_leave_the_field_alone(extents):
+    chain = Chain(extents, spread=1.0)
+    theta = chain.theta
+    found = chain.model.measure(chain.batch)
+    np.testing.assert_array_equal(chain.theta, theta)
+    assert found["polyakov_loop"][0] == pytest.approx(reference.polyakov_loop(theta), abs=1e-6)
+    if len(extents) > 2:
+        assert found["monopole_density"][0] == pytest.approx(reference.monopole_density(theta))
+        assert found["monopole_density"][0] > 0.1
+
+
+def test_cold_starts_are_the_ends_of_the_spectrum(extents):
+    theory = U1Theory(extents)
+    ends = [reference.energy(np.angle(theory.ordered(e))) / theory.terms for e in (-0.1, 0.1)]
+    assert ends == pytest.approx(theory.spectrum, abs=1e-6)

@@ -15,7 +15,7 @@ from tests.support.killing import ranks_of
 def test_ranks_and_threads_store_the_same_bits(tmp_path, small_run, ranks, threads):
     arguments = ("run", write_job(tmp_path), "--out", tmp_path / "out", "--threads", threads)
     out, _ = cli(*arguments, ranks=ranks)
-    assert out.count("Specific-heat peak:") == 1
+    assert out.count("The transition") == 1
     assert stored_bits(tmp_path / "out") == stored_bits(small_run)
 
 
@@ -38,6 +38,21 @@ def test_bad_input_gets_one_message(tmp_path):
     _, err = cli("run", write_job(tmp_path, seed=-1), "--out", tmp_path / "out", ranks=3, status=2)
     assert err.count("seed:") == 1
     assert "Traceback" not in err
+
+
+def test_a_wrong_option_gets_one_message(tmp_path):
+    _, err = cli("run", write_job(tmp_path), "--out", tmp_path, "--threads", "x", ranks=3, status=2)
+    assert err.count("Usage:") == 1
+
+
+def test_a_signal_while_mpi_starts_is_not_lost(tmp_path):
+    early = (
+        "import os, signal; from llr_mpi import cli; from llr_mpi.parallel import launcher\n"
+        "def connect(real=launcher.connect): os.kill(os.getpid(), signal.SIGUSR1); return real()\n"
+        "launcher.connect = connect; cli.main()"
+    )
+    arguments = ("run", write_job(tmp_path), "--out", tmp_path / "out")
+    assert "checkpoint" in cli(*arguments, ranks=2, program=("-c", early), status=75)[1]
 
 
 def test_an_exception_on_one_rank_ends_them_all(tmp_path):

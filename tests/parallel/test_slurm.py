@@ -44,7 +44,13 @@ def test_a_finished_job_is_not_submitted(small_run):
 
 def test_without_sbatch_the_message_says_so(tmp_path):
     arguments = ("submit", write_job(tmp_path), "--out", tmp_path / "out")
-    assert "cannot start sbatch" in cli(*arguments, env={"PATH": str(tmp_path)}, status=2)[1]
+    assert "no sbatch" in cli(*arguments, env={"PATH": str(tmp_path)}, status=2)[1]
+    assert not (tmp_path / "out").exists()
+
+
+def test_ranks_that_would_idle_are_refused(tmp_path):
+    with pytest.raises(llr_mpi.InputError, match="a task can use 9"):
+        llr_mpi.submit(SMALL | {"slurm": {"ranks": 10}}, tmp_path, dry_run=True)
 
 
 @pytest.mark.skipif(
@@ -61,10 +67,19 @@ def test_an_array_requeues_finishes_and_is_analysed_on_a_real_slurm(tmp_path):
         wait_for((out / "checkpoints/repeat-0002/progress.h5").exists)
         slurm("scancel", "--batch", "--signal=USR1", f"{array}_1")  # as before the time limit
         wait_for(lambda: not slurm("squeue", "-h"), 240)
+        log = (out / "slurm/task-1.log").read_text()
         restarts = re.findall(r"Restarts=(\d+)", slurm("scontrol", "show", "job", array))
 
+        twice = (
+            "submit",
+            write_job(tmp_path, "long.yaml", sweeps=10**7),
+            "--out",
+            tmp_path / "long",
+        )
+        cli(*twice, env=slurm.env)
+        assert "still in the queue" in cli(*twice, env=slurm.env)[0]
+
     assert sorted(restarts) == ["0", "1"]
-    log = (out / "slurm/task-1.log").read_text()
     assert log.count("set up by llr-mpi") == 2
     assert "repeat 2 resumes" in log
     assert json.loads((out / "slurm/results.json").read_text())["repeats"] == 3

@@ -125,3 +125,10 @@ def test_every_format_opens_resumes_and_grows(tmp_path, version):
         assert len(file["a"]) > len(before)
         assert file["a"][: len(before)].tobytes() == before.tobytes()
     assert llr_mpi.analyze(out).intervals.a_raw == pytest.approx(expected["a_raw"], abs=0.15)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_every_format_of_an_imported_table_opens(version):
+    """Its coupling is 2e."""
+    found = llr_mpi.analyze(FORMATS / str(version) / "table", [1.11]).couplings[0]
+    assert (found.energy.value, found.specific_heat.value) == pytest.approx((0.555, 0.5))

@@ -9,6 +9,7 @@ import pytest
 
 import llr_mpi
 from llr_mpi.storage import records
+from llr_mpi.storage.folder import Folder
 from tests.support.commands import (
     SMALL,
     cli,
@@ -112,8 +113,31 @@ def test_more_sweeps_give_the_longer_run(tmp_path, small_run, capsys, keep):
 
 
 @pytest.mark.parametrize(
-    "change", [{"sweeps": 500}, {"intervals": 8}, {"thermalisation": 800}, {"overrelaxation": 2}]
+    "change", [{"start": "hot"}, {"intervals": 8}, {"thermalisation": 800}, {"overrelaxation": 2}]
 )
 def test_other_changes_are_refused_by_name(small_run, change):
     with pytest.raises(llr_mpi.InputError, match=next(iter(change))):
         llr_mpi.run(SMALL | change, small_run)
+
+
+def test_too_many_sweeps_can_be_taken_back(tmp_path, small_run):
+    llr_mpi.run(SMALL | {"sweeps": 500}, tmp_path, quiet=True)
+    with pytest.raises(llr_mpi.Stopped):
+        llr_mpi.run(SMALL | {"sweeps": 10**7}, tmp_path, max_time=1, quiet=True)
+    assert any("times the job's sweeps" in note for note in llr_mpi.analyze(tmp_path).notes)
+    llr_mpi.run(SMALL, tmp_path, quiet=True)
+    assert stored_bits(tmp_path) == stored_bits(small_run)
+
+
+def test_of_two_jobs_that_claim_a_folder_at_once_one_is_refused(tmp_path, monkeypatch):
+    folder, write = Folder(tmp_path), Folder._write
+
+    def overtaken(self, *arguments, **content):
+        monkeypatch.undo()
+        folder.claim(llr_mpi.load_job(SMALL | {"seed": 2}))
+        write(self, *arguments, **content)
+
+    monkeypatch.setattr(Folder, "_write", overtaken)
+    with pytest.raises(llr_mpi.InputError, match="another job"):
+        folder.claim(llr_mpi.load_job(SMALL))
+    assert folder.job().seed == 2

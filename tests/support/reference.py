@@ -78,3 +78,18 @@ def sweep(theta, blocks, hit=None):
                 links[sites, mu] -= accepted
         energies.append(energy(theta))
     return np.array(energies)
+
+
+def monopole_density(theta):
+    def rise(along, mu, nu):
+        reduced = np.angle(np.exp(1j * plaquettes(theta, mu, nu)))
+        return np.roll(reduced, -1, along) - reduced
+
+    cubes = itertools.combinations(range(theta.shape[-1]), 3)
+    return np.abs([rise(i, j, k) - rise(j, i, k) + rise(k, i, j) for i, j, k in cubes]).mean() / (
+        2 * np.pi
+    )
+
+
+def polyakov_loop(theta):
+    return abs(np.exp(1j * theta[..., 0].sum(axis=0)).mean())

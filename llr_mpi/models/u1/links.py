@@ -31,21 +31,22 @@ def set_link(lattice: Lattice, x: int, mu: int, value: Complex) -> None:
 
 
 @inline
-def _step(lattice: Lattice, x: int, side: int, mu: int) -> int:
+def step(lattice: Lattice, x: int, side: int, mu: int) -> int:
+    """From cell x to the next one ahead (side 0) or behind (side 1)."""
     _, steps, cuts = lattice
     return steps[np.uint64((2 * x + side) * dimensions(cuts) + mu)]
 
 
 @inline
-def _across(z: Complex, mu: int, sense: int, step: int) -> Complex:
-    wraps = step < 0 if sense > 0 else step > 0
+def _across(z: Complex, mu: int, sense: int, offset: int) -> Complex:
+    wraps = offset < 0 if sense > 0 else offset > 0
     return across(z[0], mu, sense, wraps), across(z[1], mu, sense, wraps)
 
 
 @inline
 def corner(lattice: Lattice, x: int, mu: int, nu: int) -> Complex:
     """U_nu(x + mu) U_mu(x + nu)*: the half of a plaquette that does not touch x."""
-    ahead, beside = _step(lattice, x, 0, mu), _step(lattice, x, 0, nu)
+    ahead, beside = step(lattice, x, 0, mu), step(lattice, x, 0, nu)
     far = _across(link(lattice, x + ahead, nu), mu, 1, ahead)
     top = _across(link(lattice, x + beside, mu), nu, 1, beside)
     return times(far, conj(top))
@@ -54,7 +55,7 @@ def corner(lattice: Lattice, x: int, mu: int, nu: int) -> Complex:
 @inline
 def lower_staple(lattice: Lattice, x: int, mu: int, nu: int) -> Complex:
     """U_nu(x − nu + mu)* U_mu(x − nu)* U_nu(x − nu)."""
-    ahead, behind = _step(lattice, x, 0, mu), _step(lattice, x, 1, nu)
+    ahead, behind = step(lattice, x, 0, mu), step(lattice, x, 1, nu)
     y = x + behind
     far = _across(link(lattice, y + ahead, nu), mu, 1, ahead)
     staple = times(link(lattice, y, nu), conj(times(far, link(lattice, y, mu))))

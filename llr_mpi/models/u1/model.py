@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from llr_mpi.models.base import STATE, Batch
+from llr_mpi.models.base import STATE, WEIGHTS, Batch
 from llr_mpi.models.tiling import Tiling, aligned_zeros
-from llr_mpi.models.u1 import flux, update
+from llr_mpi.models.u1 import survey, update
 from llr_mpi.vector.compile import entry_point
 from llr_mpi.vector.lanes import Cuts
 
@@ -23,7 +23,7 @@ class U1Model:
         self._steps, self._sites = self.tiling.steps().ravel(), self.tiling.sites()
         self._cuts = Cuts(self.tiling.cuts)
         self._advance = entry_point(update.advance, self._cuts.name)
-        self._survey = entry_point(flux.survey, self._cuts.name)
+        self._survey = entry_point(survey.survey, self._cuts.name)
 
     def cold(self, chains: range) -> Batch:
         tiling = self.tiling
@@ -43,13 +43,20 @@ class U1Model:
         )
 
     def survey(self, batch: Batch, weights: NDArray, key: int, round_: int) -> dict[str, NDArray]:
-        quanta = np.empty((len(batch), self.planes), np.float32)
+        tiling, quanta = self.tiling, np.empty((len(batch), self.planes), np.float32)
+        monopoles, polyakov = np.empty((2, len(batch)), np.float32)
+        angles = np.empty((self.planes, tiling.cells, tiling.width), np.float32)
         self._survey(
-            *(batch.fields, batch.state, weights, quanta),
-            *(self._steps, self._cuts, self._sites, np.array(self.tiling.extents)),
+            *(batch.fields, batch.state, weights, (quanta, monopoles, polyakov), angles),
+            *(self._steps, self._cuts, self._sites, np.array(tiling.extents), tiling.shape[0]),
             *(np.uint64(key), batch.first, round_),
         )
-        return {"flux": quanta}
+        found = {"flux": quanta, "polyakov_loop": polyakov}
+        return found | {"monopole_density": monopoles} if len(tiling.extents) > 2 else found
+
+    def measure(self, batch: Batch) -> dict[str, NDArray]:
+        closed = np.array([(0, 0, np.inf, -np.inf)] * len(batch), WEIGHTS)  # no move fits in
+        return self.survey(batch, closed, 0, 0)
 
     def export(self, batch: Batch, chain: int) -> NDArray:
         by_lane = np.moveaxis(batch.field(chain)[..., : self.tiling.lanes], -1, 1)

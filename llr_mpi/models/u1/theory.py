@@ -25,16 +25,23 @@ ROUGH_COUPLINGS = {
 # fmt: on
 NEAR_TRANSITION = (0.55, 0.67)  # in 4D; wide, as small lattices shift it down
 ORDERED_ABOVE = 0.66
+LEAST_QUANTUM = 0.4  # among monopoles, a quantum of flux reads 0.6 to 0.85
 
 
 class U1Theory:
     """Implements `Theory`."""
+
+    sectors = tuple(f"flux_sector_{k}" for k in range(4))
 
     def __init__(self, extents: tuple[int, ...]) -> None:
         self.extents, self.dimensions = extents, len(extents)
         self.sites = math.prod(extents)
         self.terms = math.comb(self.dimensions, 2) * self.sites
         self.variables = self.dimensions * self.sites
+
+        self.cross_section = self.sites // max(extents)
+        space = self.sites // extents[0]
+        self.susceptibilities = {"polyakov_susceptibility": ("polyakov_loop", space)}
 
         tiling = Tiling(extents)
         self.field_bytes = 8 * self.dimensions * tiling.cells * tiling.width
@@ -53,11 +60,6 @@ class U1Theory:
                 f"the range [{low:g}, {high:g}] is unreachable: the energy per plaquette "
                 f"lies in [{self.spectrum[0]:.6g}, 1] on this lattice"
             )
-        if self.dimensions == 4 and low < -NEAR_TRANSITION[0]:
-            raise ValueError(
-                f"the range is unreachable below e = {-NEAR_TRANSITION[0]}: a cold start would "
-                "cross a transition and freeze. Use ρ(−E) = ρ(E), which holds for even extents"
-            )
 
     def rough_coupling(self, e: NDArray) -> NDArray:
         """β (1 − |e|) is what is interpolated: it tends to 1/d at weak coupling."""
@@ -66,16 +68,41 @@ class U1Theory:
         distance = np.maximum(1 - np.abs(e), 1e-9)
         return np.sign(e) * np.interp(np.abs(e), [0.0, *table, 1.0], reduced) / distance
 
+    def ordered(self, e: float) -> NDArray:
+        """For e < 0, each plane has as many quanta of flux as bring its angles closest to π."""
+        theta, x = np.zeros((*self.extents, self.dimensions)), np.indices(self.extents, sparse=True)
+        for mu, nu in itertools.combinations(range(self.dimensions), 2) if e < 0 else ():
+            area = self.extents[mu] * self.extents[nu]
+            angle, seam = 2 * np.pi * (area // 2) / area, x[mu] == self.extents[mu] - 1
+            theta[..., nu] += angle * x[mu]
+            theta[..., mu] -= angle * self.extents[mu] * x[nu] * seam
+        return np.exp(1j * theta).astype(np.complex64)
+
+    def disordered(self, rng: np.random.Generator) -> NDArray:
+        return np.exp(2j * np.pi * rng.random((*self.extents, self.dimensions), np.float32))
+
+    def observables(self, records: dict[str, NDArray]) -> dict[str, NDArray]:
+        """Sector k has k quanta of flux through all orientations together; the last, k or more."""
+        found = {
+            name: records[name] for name in ("monopole_density", "polyakov_loop") if name in records
+        }
+        quanta = np.floor(np.abs(records["flux"]) + 1 - LEAST_QUANTUM).sum(axis=-1)
+        sector = np.minimum(quanta, len(self.sectors) - 1)
+        return found | {name: sector == k for k, name in enumerate(self.sectors)}
+
     def thermalisation(self, low: float, high: float) -> int:
         """In the 4D transition a domain of the other phase has to grow, in a time like V."""
         sweeps = max(400, 10 * max(self.extents))
-        if self.dimensions == 4 and low < NEAR_TRANSITION[1] and high > NEAR_TRANSITION[0]:
+        begin, end = NEAR_TRANSITION
+        if self.dimensions == 4 and any(
+            low < b and a < high for a, b in ((begin, end), (-end, -begin))
+        ):
             sweeps = max(sweeps, round(0.3 * self.sites))
         return sweeps
 
     def frozen(self, e: NDArray, means: dict[str, NDArray]) -> NDArray[np.bool_]:
-        """A quantum of flux reads 0.6 to 0.85. It is a fault only in the ordered phase in 4D."""
-        holds_flux = (np.abs(means["flux"]) > 0.4).any(axis=-1)
+        """Flux is a fault only in the ordered phase in 4D."""
+        holds_flux = (np.abs(means["flux"]) > LEAST_QUANTUM).any(axis=-1)
         return holds_flux & (e > ORDERED_ABOVE) & (self.dimensions == 4)
 
     def model(self, overrelaxation: int) -> Model:

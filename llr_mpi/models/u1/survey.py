@@ -1,4 +1,4 @@
-"""Sums over whole planes: the energy, the magnetic flux, and the move that changes the flux."""
+"""The survey after each iteration: energy, observables, and the move that changes the flux."""
 
 import math
 from typing import Any
@@ -7,21 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from llr_mpi.models.u1.links import Lattice, plaquette
+from llr_mpi.models.u1.observables import monopole_density, polyakov_loop
 from llr_mpi.vector.compile import inline
 from llr_mpi.vector.functions import angle
-from llr_mpi.vector.lanes import dimensions, total
+from llr_mpi.vector.lanes import dimensions, store, total
 from llr_mpi.vector.random import GLOBAL_MOVE, branch, round_key, uniform
 
 
 @inline
-def _plane_sums(lattice: Lattice, mu: int, nu: int) -> tuple[float, float, float]:
-    """Σ cos θ, Σ sin θ and Σ θ over the plaquettes of one orientation."""
+def _plane_sums(lattice: Lattice, mu: int, nu: int, each: NDArray) -> tuple[float, float, float]:
+    """Σ cos θ, Σ sin θ and Σ θ over the plaquettes of one orientation. `each` gets every θ."""
     cosines = sines = angles = 0.0
     for x in range(len(lattice[0])):
         p = plaquette(lattice, x, mu, nu)
         cosines += total(p[0])
         sines += total(p[1])
-        angles += total(angle(p))
+        theta = angle(p)
+        store(each, x, theta)
+        angles += total(theta)
     return cosines, sines, angles
 
 
@@ -49,27 +52,32 @@ def survey(
     fields: NDArray,
     state: NDArray,
     weights: NDArray,
-    flux: NDArray,
+    measured: tuple[NDArray, NDArray, NDArray],
+    room: NDArray,
     steps: NDArray,
     cuts: Any,
     sites: NDArray,
     extents: NDArray,
+    slices: int,
     key: np.uint64,
     first: int,
     round_: int,
 ) -> None:
-    """Recompute E, measure each orientation's flux in quanta, and try to change it by one.
+    """Recompute E, measure, and try to change each orientation's flux by one quantum.
 
     Local updates hardly ever change the flux of a smooth field, so without this Metropolis
     move a two-dimensional chain at weak coupling would stay in one topological sector.
     """
+    flux, monopoles, polyakov = measured
     for chain in range(len(state)):
         field, w = fields[state[chain].slot], weights[chain]
+        lattice = field, steps, cuts
+        polyakov[chain] = polyakov_loop(lattice, extents[0], slices)
         chain_key = round_key(key, GLOBAL_MOVE, first + chain, round_)
         energy, recomputed, plane = state[chain].energy, 0.0, 0
         for mu in range(dimensions(cuts)):
             for nu in range(mu + 1, dimensions(cuts)):
-                cosines, sines, angles = _plane_sums((field, steps, cuts), mu, nu)
+                cosines, sines, angles = _plane_sums(lattice, mu, nu, room[plane])
                 area = extents[mu] * extents[nu]
                 flux[chain, plane] = angles * area / (2 * math.pi * sites.size)
 
@@ -83,4 +91,5 @@ def survey(
                     cosines += gain
                 recomputed += cosines
                 plane += 1
+        monopoles[chain] = monopole_density(lattice, room)
         state[chain].energy = recomputed

@@ -1,0 +1,48 @@
+"""What the analysis starts from, whether that came from a run or from another code's table."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from llr_mpi.intervals import Intervals
+from llr_mpi.models.base import System
+
+
+@dataclass(frozen=True)
+class Check:
+    """A test of the data. `where` marks the intervals that it spoils; none if it is passed."""
+
+    key: str
+    fault: str  # as in "there is …"
+    where: NDArray[np.bool_]
+    remedy: str
+    figure: str = ""  # what was measured, in words
+
+    def place(self, e: NDArray) -> str:
+        found = e[self.where]
+        return f"{len(found)} interval(s), from e = {found[0]:.4f} to {found[-1]:.4f}"
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """a[repeat, interval] as the intervals measure it, and observed[name] of the same shape.
+
+    Each row of `noise` is a sample of the noise in the mean a, found without the scatter of
+    repeats; so is each of observed_noise[name]. `alternatives` are other values of the mean a,
+    whose effect on each result is reported.
+    """
+
+    intervals: Intervals
+    system: System
+    a: NDArray
+    noise: NDArray
+    observed: dict[str, NDArray] = field(default_factory=dict)
+    observed_noise: dict[str, NDArray] = field(default_factory=dict)
+    alternatives: dict[str, NDArray] = field(default_factory=dict)
+    least_weight: float = 0.0  # the weight of one measurement, below which none is resolved
+    checks: list[Check] = field(default_factory=list)
+
+    @property
+    def e(self) -> NDArray:
+        return self.intervals.centre / self.system.terms
