@@ -23,6 +23,9 @@ LARGEST_ENERGY, LARGEST_SLOPE, LARGEST_HEAT = 100, 1e4, 1e4  # far beyond any la
 
 ENERGIES, SLOPE_SIGNS = ("energy", "plaq"), {"a": 1, "beta": -1}
 SEPARATORS = (",", ";", "\t", "|", " ")
+COMMENT = re.compile(
+    r"\s*#(?![^\s\d.,+-][^\s,;|]*[\s,;|]+[-+]?[\d#])"
+)  # but no row that starts #N/A
 
 
 def import_table(
@@ -73,7 +76,7 @@ def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
     separator, header = "", list[str]()
     for number, line in enumerate(text.splitlines(), 1):
         if separator:
-            cells = [] if line.lstrip().startswith("#") else _cells(line, separator)
+            cells = [] if COMMENT.match(line) else _cells(line, separator)
             if any(cells) and [cell.lower() for cell in cells] != header:  # as after `cat a b`
                 yield number, cells
             continue

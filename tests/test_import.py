@@ -60,6 +60,7 @@ def test_other_columns_and_comments_are_passed_over(tmp_path):
         (CLEAN.replace("plaq", "x"), "no line names the columns"),
         (CLEAN.replace("plaq", "energy,plaq"), "say the same thing"),
         (CLEAN.replace("1.021", "nan"), "line 3: beta is 'nan'"),
+        (CLEAN.replace("0.51", "#DIV/0!"), "line 3: plaq is '#DIV/0!'"),
         (CLEAN.replace("1.021", ""), "line 3: beta is ''"),
         (CLEAN.replace(".", ","), "line 2 has 4 columns"),
         (CLEAN + "0.5,1.1\n", "line 14: plaq 0.5 comes twice"),
@@ -67,7 +68,7 @@ def test_other_columns_and_comments_are_passed_over(tmp_path):
         ("repeat," + CLEAN.replace("\n0", "\n1,0") + "2,0.5,1.0\n", "repeat 2 has no row"),
         ("", "no line names"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_bad_table_is_refused_by_its_cause(tmp_path, text, message):
     with pytest.raises(llr_mpi.InputError, match=message):

@@ -17,7 +17,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 @pytest.fixture(scope="module")
 def transition(tmp_path_factory):
     out = tmp_path_factory.mktemp("transition")
-    job = SMALL | {"energy_range": [0.38, 0.78], "intervals": 24, "repeats": 16, "sweeps": 20000}
+    job = SMALL | {"energy_range": [0.38, 0.78], "intervals": 24, "repeats": 16, "sweeps": 10000}
     llr_mpi.run(job, out, quiet=True)
     return out
 

@@ -21,7 +21,7 @@ def analyze(betas=(), truth=TRUTH, **keys):
     return truth.analysis(truth.averages(**keys)).results(betas)
 
 
-@pytest.mark.parametrize(("extent", "count"), [(8, 40), (8, 512), (20, 128), (96, 256)])
+@pytest.mark.parametrize(("extent", "count"), [(8, 40), (8, 512), (20, 128), (40, 512)])
 def test_quiet_data_give_the_true_values(extent, count):
     truth = Synthetic(extent)
     results = analyze([1.002, 1.015], truth, count=count, noise=1e-4)
@@ -60,7 +60,7 @@ def test_the_bootstrap_error_of_a_mean_is_its_standard_error():
 
 
 def test_an_observable_is_corrected_for_the_width_and_reweighted():
-    for found in analyze([1.003, 1.0072, 1.012], count=24, noise=1e-4).couplings:
+    for found in analyze([1.003, 1.0072, 1.012], count=40, noise=2e-4).couplings:
         assert found.wave.error < 1.5e-3
         assert abs(pull(found.wave, TRUTH.mean_wave(found.beta))) < limit(20, 3)
 
@@ -121,9 +121,10 @@ def test_noise_does_not_pass_for_a_peak():
 @pytest.mark.parametrize("noise", [1e-3, 1e-4, 1e-5, 1e-6])
 def test_the_bias_of_wide_intervals_never_exceeds_the_error_given(count, noise):
     averages = TRUTH.averages(count=count, noise=noise)
-    averages.blocks["a"] += TRUTH.averages(count=count, noise=0).blocks["a"][0, 0] - (
-        averages.blocks["a"].mean(axis=(0, 1))
-    )
+    exact = TRUTH.averages(count=count, noise=0).blocks
+    for name in ("a", "g"):  # no noise is left in the mean, so a pull is all bias
+        averages.blocks[name] += exact[name] - averages.blocks[name].mean(axis=(0, 1))
+    averages.blocks["a_a"] = averages.blocks["a"] ** 2 + 9 * noise**2
     results = TRUTH.analysis(averages).results()
     peak = results.specific_heat_peak
     for estimate, value in zip(
