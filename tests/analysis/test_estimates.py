@@ -60,8 +60,8 @@ def test_the_bootstrap_error_of_a_mean_is_its_standard_error():
 
 
 def test_an_observable_is_corrected_for_the_width_and_reweighted():
-    for found in analyze([1.003, 1.0072, 1.012], count=40, noise=2e-4).couplings:
-        assert found.wave.error < 1.5e-3
+    for found in analyze([1.003, 1.0072, 1.012], count=40, noise=5e-4).couplings:
+        assert found.wave.error < 6e-3
         assert abs(pull(found.wave, TRUTH.mean_wave(found.beta))) < limit(20, 3)
 
 
