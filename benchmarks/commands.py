@@ -5,12 +5,19 @@ python -m benchmarks.commands [NAME …]     with names from BENCHMARKS; by defa
 
 import sys
 import tempfile
+import timeit
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 import llr_mpi
 from benchmarks.harness import stored_cost, timed
+from llr_mpi.models.base import TALLIES, WEIGHTS
+from llr_mpi.models.u1.model import U1Model
 from llr_mpi.resources import checkpoint_bytes
 from tests.support.commands import command, stored_bits, write_job
+from tests.support.synthetic import Synthetic
 
 EIGHT = {"lattice": [8] * 4, "energy_range": [0.55, 0.69], "repeats": 1}
 
@@ -38,6 +45,27 @@ def kernel_share(folder: Path) -> None:
         print(
             f"{intervals} intervals: {seconds:.0f} s, {share:.1%} in the kernel, {megabytes:.0f} MB"
         )
+
+
+def observables(_: Path) -> None:
+    """The survey, which measures the default observables, beside the sweeps of an iteration."""
+    for extents in ((4,) * 4, (8,) * 4, (20,) * 4, (16,) * 3, (64,) * 2):
+        model = U1Model(extents, overrelaxation=1)
+        batch, tallies = model.cold(range(8)), np.zeros(8, TALLIES)
+        weights = np.array([(-1.0, 0.6 * model.terms, -np.inf, np.inf)] * 8, WEIGHTS)
+        sweeps = partial(model.advance, batch, weights, tallies, 0, 0, 100)
+        calls = sweeps, partial(model.survey, batch, weights, 0, 0)
+        seconds = [min(timeit.repeat(call, number=1, repeat=2)) for call in calls]
+        print(f"observables on {extents}: {seconds[1] / sum(seconds):.1%} of a run")
+
+
+def linear(_: Path) -> None:
+    """The analysis alone, on synthetic slopes, at ten times the intervals or the repeats."""
+    truth = Synthetic()
+    for count, repeats in ((512, 20), (5120, 20), (512, 200)):
+        averages = truth.averages(count=count, repeats=repeats)
+        seconds = timeit.timeit(lambda a=averages: truth.analysis(a).results(), number=1)
+        print(f"the analysis of {count} intervals × {repeats} repeats: {seconds:.1f} s")
 
 
 def two_cores(folder: Path) -> None:
@@ -80,14 +108,23 @@ def reading(folder: Path) -> None:
         "thermalisation": 200,
     }
     run(folder, "out", **keys, intervals=512, sweeps=2000)
-    for name in ("status", "analyze"):
-        seconds, megabytes = min(timed(command(name, folder / "out")) for _ in range(3))
+    for name in ("status", "analyze", "export", "report"):
+        seconds, megabytes = min(timed(command(name, folder / "out")) for _ in range(2))
         print(
             f"{name}, 512 intervals × 20 repeats × 200 steps: {seconds:.2f} s, {megabytes:.0f} MB"
         )
 
 
-BENCHMARKS = (startup, kernel_share, two_cores, many_ranks, checkpoints, reading)
+BENCHMARKS = (
+    startup,
+    kernel_share,
+    observables,
+    two_cores,
+    many_ranks,
+    checkpoints,
+    reading,
+    linear,
+)
 
 if __name__ == "__main__":
     for benchmark in BENCHMARKS:

@@ -100,8 +100,8 @@ def _unfinished(job: Job, folder: Folder, repeat: int | range | None) -> list[in
         raise InputError(f"no such repeat: the job's repeats are 0 to {job.repeats - 1}")
     folder.admit(job)
     todo = folder.unfinished(job, wanted)
-    if not todo and not os.path.exists(folder.job_path):
-        folder.claim(job)  # put back what `analyze` needs
+    if not todo and (not os.path.exists(folder.job_path) or folder.job().sweeps > job.sweeps):
+        folder.claim(job)  # the stored job was lost, or asks for sweeps that are taken back
     return todo
 
 
