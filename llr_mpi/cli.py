@@ -96,11 +96,7 @@ def analyze(
         _print_json(results.as_dict())
     else:
         print(summary(results, every_interval=True))
-    unanswered = [f"β = {c.beta}" for c in results.couplings if not any(c.estimates.values())]
-    unanswered += [f"e = {m.energy}" for m in results.microcanonical if not (m.beta or m.entropy)]
-    if unanswered:
-        reasons = [note for note in results.notes if any(f"at {u}," in note for u in unanswered)]
-        raise InputError(" ".join(reasons or results.notes))
+    results.require_answers()
 
 
 @app.command()

@@ -51,7 +51,18 @@ def test_runs_share_plots_and_their_names_stay_text(tmp_path, transition, small_
 def test_a_run_with_nothing_to_estimate_still_gets_a_report_and_tables(tmp_path):
     llr_mpi.run(SMALL | {"intervals": 1, "repeats": 1, "sweeps": 10}, tmp_path, quiet=True)
     assert "at least 6 intervals" in llr_mpi.write_report(tmp_path).read_text()
-    assert rows(llr_mpi.export(tmp_path, [1.0]) / "intervals.csv")[0]["a"] == ""
+    with pytest.raises(llr_mpi.InputError, match="at least 6 intervals"):
+        llr_mpi.export(tmp_path, [1.0])
+    assert rows(tmp_path / "export/intervals.csv")[0]["a"] == ""
+
+
+def test_export_replaces_its_own_files_but_not_the_users(tmp_path, small_run):
+    for _ in range(2):
+        llr_mpi.export(small_run, out=tmp_path / "ours")
+    (tmp_path / "slopes.csv").write_text("mine")
+    with pytest.raises(llr_mpi.InputError, match=r"slopes\.csv is not from llr-mpi"):
+        llr_mpi.export(small_run, out=tmp_path)
+    assert (tmp_path / "slopes.csv").read_text() == "mine"
 
 
 def test_exported_numbers_are_those_of_the_analysis(tmp_path, transition):

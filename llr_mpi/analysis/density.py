@@ -65,6 +65,12 @@ class Density:
         integral = self._spline.antiderivative()
         return integral(energy) - integral(np.full((1,) * np.ndim(energy), self.knots[1])) + powers
 
+    def peak_widths(self) -> NDArray:
+        """How many times a peak of P_β, |da/dE|^(−1/2) wide, fits between each two knots."""
+        at = self.knots.copy()
+        at[[0, -1]] += 0.1 * (at[[1, -2]] - at[[0, -1]])  # an end may be a pole
+        return np.sqrt(np.abs(np.diff(self.slope(at)[0])) * np.diff(self.knots))
+
     def mean(self) -> "Density":
         return self.through(self.a.mean(axis=0, keepdims=True))
 
@@ -128,9 +134,8 @@ class Quadrature:
 
     def __init__(self, density: Density) -> None:
         knots, lengths = density.knots, np.diff(density.knots)
-        # A peak of P_β is |da/dE|^(−1/2) wide.
-        peaks = np.sqrt(np.abs(np.diff(density.slope(knots)[0])) * lengths)
-        panels = np.clip(np.ceil(peaks), np.ceil(64 / len(lengths)), 200).astype(int)
+        panels = np.maximum(density.peak_widths(), 64 / len(lengths))
+        panels = np.ceil(panels).astype(int)
         widths = np.repeat(lengths / panels, panels)[:, None]
         ends = knots[0] + np.cumsum(widths)[:, None]
         self.energy = (ends + widths * (_PANEL_NODES - 1) / 2).ravel()

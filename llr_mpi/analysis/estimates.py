@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from llr_mpi.errors import InputError
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -68,6 +70,7 @@ class Budget:
     quantity: str
     error: float | None
     error_of_error: float | None
+    resolution: float  # the larger of `error` and the error from blocks of time
     shifts: dict[str, float | None]
 
 
@@ -99,6 +102,14 @@ class Results:
             value = getattr(self, whole)
             found[name] = getattr(value, part) if part and value else value
         return found
+
+    def require_answers(self) -> None:
+        """Raise `InputError` if a coupling or an energy that was asked for has no estimate."""
+        asked = [f"β = {c.beta}" for c in self.couplings if not any(c.estimates.values())]
+        asked += [f"e = {m.energy}" for m in self.microcanonical if not (m.beta or m.entropy)]
+        if asked:
+            reasons = [note for note in self.notes if any(f"at {one}," in note for one in asked)]
+            raise InputError(" ".join(reasons or self.notes))
 
     def as_dict(self) -> dict[str, Any]:
         """What `analyze --json` prints."""

@@ -50,5 +50,32 @@ def all_fits(x: NDArray, y: NDArray, error: NDArray) -> list[Fit]:
     ]
 
 
-def preferred(fits: list[Fit]) -> Fit | None:
-    return next((fit for fit in fits if fit.acceptable), None)
+@dataclass(frozen=True)
+class Series:
+    """Points, their fits, and the limit's `error`.
+
+    An acceptable χ² does not show that the next power is absent. So `error` has, in quadrature,
+    the chosen fit's own and `truncation`, the shift from going one order higher.
+    """
+
+    x: list[float]
+    y: list[float]
+    y_error: list[float]
+    fits: list[Fit]
+    chosen: Fit | None = None
+    truncation: float | None = None
+    error: float | None = None
+
+
+def fit_series(points: NDArray, trust_a_line: bool = False) -> Series:
+    """Fit rows of (x, y, error). Two of them give a limit only with `trust_a_line`."""
+    x, y, error = points.T
+    fits, data = all_fits(x, y, error), (x.tolist(), y.tolist(), error.tolist())
+    chosen = next((f for f in fits if f.acceptable or (trust_a_line and len(x) == 2)), None)
+    if not chosen:
+        return Series(*data, fits)
+    kept, truncation = np.argsort(x)[: chosen.points], 0.0
+    if chosen.freedom:
+        higher = polynomial_fit(x[kept], y[kept], error[kept], chosen.order + 1)
+        truncation = abs(higher.value - chosen.value)
+    return Series(*data, fits, chosen, truncation, float(np.hypot(chosen.error, truncation)))

@@ -28,6 +28,7 @@ class Judge:
     ) -> None:
         self.bootstrap, self.tails, self.checks, self.minds_width = bootstrap, tails, checks, width
         self.repeats = len(bootstrap.repeats.a)
+        self.largest_bias = LARGEST_BIAS if self.repeats > 1 else 2.0  # no error is claimed then
         self.notes: list[str] = []
         self.budgets: list[Budget] = []
         self.samples: dict[str, NDArray] = {}
@@ -72,7 +73,7 @@ class Judge:
             rounding = 1e-6 * measured.resolution[i]
             shown = {k: 0.0 if abs(v) < rounding else number(v) for k, v in shifts.items()}
             unsure = error and error / np.sqrt(2 * self.repeats - 2)
-            self.budgets.append(Budget(name, error, unsure, shown))
+            self.budgets.append(Budget(name, error, unsure, float(measured.resolution[i]), shown))
             self.samples[name] = measured.samples[:, i]
             found.append(Estimate(float(measured.value[i]), error))
         for text, what in refused.items():
@@ -84,7 +85,7 @@ class Judge:
         if lost_in_a_resample or np.isnan(measured.value[i] + measured.resolution[i]):
             raise Withheld("it is lost in the noise. Raise sweeps or repeats")
         # The floor is for rounding, in a quantity with no scatter at all.
-        allowed = LARGEST_BIAS * measured.resolution[i] + 1e-13
+        allowed = self.largest_bias * measured.resolution[i] + 1e-13
         if not abs(shifts["tails"]) <= allowed:
             raise self.cut(beta)
         if self.minds_width and not shifts["width"] <= allowed:

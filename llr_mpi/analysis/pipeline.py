@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from llr_mpi.analysis import reweighting
 from llr_mpi.analysis.bootstrap import RESAMPLES, Bootstrap
-from llr_mpi.analysis.density import FEWEST_INTERVALS
+from llr_mpi.analysis.density import FEWEST_INTERVALS, Density
 from llr_mpi.analysis.estimates import Coupling, Microcanonical, Results, Verdict
 from llr_mpi.analysis.judge import Judge, Withheld
 from llr_mpi.analysis.slopes import Slopes
@@ -18,6 +18,7 @@ from llr_mpi.analysis.transition import add_transition
 from llr_mpi.errors import InputError
 
 FEW_REPEATS = 8
+WIDEST = 10**5  # bounds the points of the sums over E
 LARGEST_NUMBER = 1e6
 
 
@@ -34,6 +35,8 @@ class Analysis:
             self.obstacle = f"a(E) takes at least {FEWEST_INTERVALS} intervals"
         elif not np.isfinite(slopes.a).all():
             self.obstacle = "some chains have no finite a"
+        elif Density(slopes.intervals, slopes.system, slopes.a).mean().peak_widths().sum() > WIDEST:
+            self.obstacle = f"the range is over {WIDEST:,} times as wide as P_β. Use a part of it"
 
     @cached_property
     def bootstrap(self) -> Bootstrap:

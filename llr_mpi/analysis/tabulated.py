@@ -39,17 +39,27 @@ class Unknown:
         return np.interp(e, self._e, self._beta)
 
 
+def _roughness(x: NDArray, y: NDArray) -> float:
+    """The size of the noise in y, from fourth divided differences, which vanish on a cubic."""
+    xs, ys = (np.lib.stride_tricks.sliding_window_view(values, 5) for values in (x, y))
+    weights = 1 / np.prod(xs[:, :, None] - xs[:, None, :] + np.eye(5), axis=-1)
+    return np.sqrt(np.mean((weights * ys).sum(axis=1) ** 2 / (weights**2).sum(axis=1)))
+
+
+def _least_noise(centre: NDArray, a: NDArray, normal: NDArray) -> NDArray:
+    """Noise of `LEAST_ROUGHNESS`. It is drawn on an even grid, so that close rows move together."""
+    even, spacing = np.linspace(centre[0], centre[-1], len(centre), retstep=True)
+    peak_width = np.median(np.abs(np.gradient(a, centre)) + 1e-300) ** -0.5
+    level = LEAST_ROUGHNESS / np.sqrt(spacing * max(spacing, peak_width))
+    return np.array([np.interp(centre, even, level * row) for row in normal])
+
+
 def slopes_of_table(table: Table) -> Slopes:
     centre, a = table.terms * np.array(table.energy), np.array(table.a)
-    spacing = np.gradient(centre)
+    normal = np.random.default_rng(0).normal(size=(2, 4 * BLOCKS, len(centre)))
     if len(a) > 1:
-        level = np.sqrt(a.var(axis=0, ddof=1) / len(a))
+        noise = normal[0] * np.sqrt(a.var(axis=0, ddof=1) / len(a))
     else:
-        peak_width = np.median(np.abs(np.gradient(a[0], centre)) + 1e-300) ** -0.5
-        floor = LEAST_ROUGHNESS / np.sqrt(spacing * np.maximum(spacing, peak_width))
-        # Fourth differences of noise have the variance 70σ².
-        level = np.maximum(floor, np.sqrt(np.mean(np.diff(a[0], 4) ** 2) / 70))
-    noise = np.random.default_rng(0).normal(size=(4 * BLOCKS, len(centre))) * level
-    return Slopes(
-        Intervals(centre, POINT_LIKE * spacing), Unknown(table), a, noise - noise.mean(axis=0)
-    )
+        noise = normal[0] * _roughness(centre, a[0]) + _least_noise(centre, a[0], normal[1])
+    intervals = Intervals(centre, POINT_LIKE * np.gradient(centre))
+    return Slopes(intervals, Unknown(table), a, noise - noise.mean(axis=0))

@@ -6,9 +6,11 @@ from numpy.typing import NDArray
 from llr_mpi.analysis.averages import BLOCKS
 from llr_mpi.analysis.canonical import Spectrum
 from llr_mpi.analysis.coexistence import DoublePeak
-from llr_mpi.analysis.estimates import Estimate, Point, Results
+from llr_mpi.analysis.estimates import TRANSITION, Estimate, Point, Results
 from llr_mpi.analysis.judge import LARGEST_WEIGHT, Judge, Withheld
 from llr_mpi.analysis.significance import threshold
+
+LEAST_RISE = 1e-3  # of C above its surroundings; rounding and quadrature make less
 
 
 def add_transition(results: Results, judge: Judge, cross_section: int | None) -> None:
@@ -75,10 +77,13 @@ def _extrema(
     # B has no minimum of its own where ⟨e⟩ is near zero, nor always where C has a peak.
     minimum = binder(judge.tails.spectrum)[0] if energy else np.full(2, np.nan)
     heat, *lowest = judge.bootstrap.measure([heat_and_rises, binder][: 1 + np.isfinite(minimum[0])])
-    if not np.all(heat.value[2:] > threshold(_freedom(judge)) * heat.resolution[2:]):
+    with_tails = heat_and_rises(judge.tails.spectrum)[0]
+    rises = np.minimum(heat.value[2:], with_tails[2:])
+    by_chance = threshold(_freedom(judge)) * heat.resolution[2:]
+    if not np.all(rises > np.maximum(by_chance, LEAST_RISE * heat.value[1])):
         raise _no_peak(judge)
     names = ["specific_heat_peak.beta", "specific_heat_peak.height"]
-    peak = _point(judge.estimates(names, heat, heat_and_rises(judge.tails.spectrum)[0], near))
+    peak = _point(judge, names, judge.estimates(names, heat, with_tails, near))
     try:
         if not lowest:
             raise Withheld("B has none near the peak of C")
@@ -87,11 +92,14 @@ def _extrema(
         judge.withhold("the Binder minimum", reason)
         return peak, None
     names = ["binder_minimum.beta", "binder_minimum.height"]
-    return peak, _point(judge.estimates(names, lowest[0], minimum, minimum[0]))
+    return peak, _point(judge, names, judge.estimates(names, lowest[0], minimum, minimum[0]))
 
 
-def _point(estimates: list[Estimate | None]) -> Point | None:
-    return Point(estimates[0], estimates[1]) if estimates[0] else None
+def _point(judge: Judge, names: list[str], estimates: list[Estimate | None]) -> Point | None:
+    beta, height = estimates
+    if height and not beta:
+        judge.withhold(TRANSITION[names[1]], "its coupling is")
+    return Point(beta, height) if beta else None
 
 
 def _phases(judge: Judge, cross_section: int | None) -> list[Estimate | None]:

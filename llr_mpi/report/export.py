@@ -39,7 +39,8 @@ def export(
 ) -> Path:
     """Write the tables to `out`, by default the folder's `export`, and return that path.
 
-    Without `betas`, the canonical table covers the couplings that the range supports.
+    Without `betas`, the canonical table covers the couplings that the range supports. If one
+    of `betas` has no answer, the rest is written and `InputError` is raised.
     """
     run = load(folder)
     results, home = run.results(betas), Path(out or Path(folder) / "export")
@@ -59,9 +60,10 @@ def export(
         "transition.tex": _latex(transition),
         "notes.txt": "".join(f"{note}\n" for note in results.notes),
     }
-    files.write_all(home, {name: text.encode() for name, text in texts.items()})
+    files.write_output(home, {name: text.encode() for name, text in texts.items()})
     if configurations:
         _configurations(run, home)
+    results.require_answers()
     return home
 
 
@@ -92,7 +94,7 @@ def _canonical(names: list[str], couplings: list[Coupling]) -> str:
 def _distribution_rows(run: Run, results: Results) -> Iterable[list[float | None]]:
     special = results.equal_height or results.specific_heat_peak
     betas = [c.beta for c in results.couplings if c.energy]
-    for beta in betas or ([special.beta.value] if special else []):
+    for beta in [special.beta.value] if special and not results.couplings else betas:
         for e, p, error in np.transpose(run.distribution(beta)).tolist():
             yield [beta, e, p, error if np.isfinite(error) else None]
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from numpy.polynomial.polynomial import polyval
 
 from llr_mpi.errors import InputError
-from llr_mpi.extrapolation import LABELS, Extrapolation, over_volumes
+from llr_mpi.extrapolation import LABELS, Extrapolation, extrapolate_runs
 from llr_mpi.report.curves import Curve, Curves
 from llr_mpi.results import load
 
@@ -56,9 +56,9 @@ def curves_of(folders: Sequence[str | os.PathLike[str]]) -> list[Curves]:
 
 
 def scaling_of(runs: list[Curves]) -> Extrapolation | None:
-    """The fits over volumes, if the runs are a series of volumes."""
+    """The fits, if the runs are a series of volumes or of widths."""
     try:
-        return over_volumes([r.run for r in runs], [r.results for r in runs]) if runs[1:] else None
+        return extrapolate_runs([r.run for r in runs], [r.results for r in runs])
     except InputError:
         return None
 
@@ -153,15 +153,18 @@ def _chains(runs: list[Curves]) -> Iterator[tuple[str, Axes]]:
 
 
 def _scaling(scaling: Extrapolation | None) -> Iterator[tuple[str, Axes]]:
-    for name, series in scaling.series.items() if scaling else ():
-        axes = _axes("$1/V$", LABELS[name])
+    if not scaling:
+        return
+    for name, series in scaling.series.items():
+        axes = _axes("$1/V$" if scaling.variable == "1/V" else r"$\Delta^2/N^2$", LABELS[name])
         if series.x:
-            values, errors = np.array([(y.value, y.error) for y in series.y]).T
-            axes.errorbar(series.x, values, errors, fmt="o", markersize=2.5, capsize=1.5)
+            axes.errorbar(series.x, series.y, series.y_error, fmt="o", markersize=2.5, capsize=1.5)
             axes.ticklabel_format(axis="x", style="sci", scilimits=(0, 0), useMathText=True)
         if fit := series.chosen:
             x = np.linspace(0, sorted(series.x)[fit.points - 1])
             quality = f"order {fit.order}, χ²/dof = {fit.chi_squared:.1f}/{fit.freedom}"
             axes.plot(x, polyval(x, fit.coefficients), label=quality, color="C1")
-            axes.errorbar(0, fit.value, fit.error, fmt="s", markersize=2.5, capsize=1.5, color="C1")
-        yield f"scaling_{name.removesuffix('.beta')}", axes
+            axes.errorbar(
+                0, fit.value, series.error, fmt="s", markersize=2.5, capsize=1.5, color="C1"
+            )
+        yield f"scaling_{name.removesuffix('.beta').replace('.', '_')}", axes

@@ -1,6 +1,7 @@
 """An extrapolation as plain text."""
 
-from llr_mpi.extrapolation import LABELS, Extrapolation, Series
+from llr_mpi.analysis.fits import Series
+from llr_mpi.extrapolation import LABELS, Extrapolation
 from llr_mpi.report.summary import columns, estimate_text, paragraph, with_error
 
 
@@ -18,10 +19,10 @@ def fit_rows(series: Series) -> list[list[str]]:
 
 
 def limit_rows(found: Extrapolation) -> list[list[str]]:
-    rows = [["", f"at {found.variable} = 0", "other fits, within"]]
+    rows = [["", f"at {found.variable} = 0", "of that, from the next order"]]
     for name, series in found.series.items():
-        spread = f"{series.spread:.1e}" if series.spread else ""
-        rows.append([LABELS[name], estimate_text(series.limit), spread])
+        truncation = f"{series.truncation:.1e}" if series.truncation else ""
+        rows.append([LABELS[name], estimate_text(found.limits[name]), truncation])
     if found.variable == "1/V":
         rows.append(["latent heat, from C/N", estimate_text(found.latent_heat), ""])
         rows.append(["β_c", estimate_text(found.beta_c), ""])

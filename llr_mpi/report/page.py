@@ -41,8 +41,10 @@ def write_report(
         summary=summary,
         limits=limits,
     )
-    files.write_all(home / "figures", {f"{n}.pdf": _rendered(f, "pdf") for n, f in drawn.items()})
-    files.write_all(home, {"report.html": page.encode()})
+    files.write_output(
+        home / "figures", {f"{n}.pdf": _rendered(f, "pdf") for n, f in drawn.items()}
+    )
+    files.write_output(home, {"report.html": page.encode()})
     return home / "report.html"
 
 

@@ -110,6 +110,17 @@ def write_all(folder: Path, contents: dict[str, bytes]) -> None:
             stream.write(content)
 
 
+def write_output(folder: Path, contents: dict[str, bytes]) -> None:
+    """As `write_all`, but replace only files that this function wrote; it keeps a list of them."""
+    ledger = folder / ".llr-mpi-output"
+    ours = set(ledger.read_text().splitlines()) if os.path.exists(ledger) else set()
+    if foreign := [name for name in contents if name not in ours and os.path.exists(folder / name)]:
+        raise InputError(
+            f"{folder / foreign[0]} is not from llr-mpi: move it, or use another --out"
+        )
+    write_all(folder, {ledger.name: "\n".join(sorted({*ours, *contents})).encode(), **contents})
+
+
 @contextlib.contextmanager
 def new_hdf5(path: Path, job: Job, **details: Any) -> Iterator[h5py.File]:
     """An HDF5 file with the format version, the job, and `details` as JSON attributes."""

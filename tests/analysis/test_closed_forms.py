@@ -87,3 +87,19 @@ def test_noise_does_not_pass_for_a_double_peak(tmp_path, repeats):
         a = np.random.default_rng(seed).normal(-BETA - 1e-3 * z**3, 2e-3, (repeats, len(z)))
         results = llr_mpi.analyze(imported(tmp_path / str(seed), 0.6 + 0.01 * z, a, 10**5))
         assert results.latent_heat is results.equal_height is results.equal_weight is None
+
+
+@pytest.mark.parametrize(("terms", "rows"), [(10**4, 6), (10**9, 8)])
+def test_few_rows_give_a_constant_heat_and_no_peak(tmp_path, terms, rows):
+    e = np.linspace(0.4, 0.6, rows)
+    results = llr_mpi.analyze(imported(tmp_path / "out", e, [-0.5 - e], terms), [1.0, 1.02])
+    assert [c.specific_heat.value for c in results.couplings] == pytest.approx([1, 1], rel=1e-5)
+    assert not any(results.transition().values())
+
+
+def test_uneven_rows_are_not_taken_for_noise(tmp_path):
+    x = np.sort(np.random.default_rng(0).uniform(-2, 2, 200))
+    out = imported(tmp_path / "out", 0.6 + 0.02 * x, [-BETA - 0.005 * x * (x**2 - 1)], 10**5)
+    results = llr_mpi.analyze(out)
+    assert results.equal_height.beta.value == pytest.approx(BETA, abs=1e-7)
+    assert results.latent_heat.value == pytest.approx(0.04, rel=1e-3)
