@@ -13,7 +13,7 @@ import numpy as np
 
 import llr_mpi
 from benchmarks.harness import stored_cost, timed
-from llr_mpi.models.base import TALLIES, WEIGHTS
+from llr_mpi.models.base import TALLIES, WEIGHTS, Moves
 from llr_mpi.models.u1.model import U1Model
 from llr_mpi.resources import checkpoint_bytes
 from tests.support.commands import command, stored_bits, write_job
@@ -50,7 +50,7 @@ def kernel_share(folder: Path) -> None:
 def observables(_: Path) -> None:
     """The survey, which measures the default observables, beside the sweeps of an iteration."""
     for extents in ((4,) * 4, (8,) * 4, (20,) * 4, (16,) * 3, (64,) * 2):
-        model = U1Model(extents, overrelaxation=1)
+        model = U1Model(extents, Moves(overrelaxation=1))
         batch, tallies = model.cold(range(8)), np.zeros(8, TALLIES)
         weights = np.array([(-1.0, 0.6 * model.terms, -np.inf, np.inf)] * 8, WEIGHTS)
         sweeps = partial(model.advance, batch, weights, tallies, 0, 0, 100)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from llr_mpi.results import load as load
     from llr_mpi.runner import run as run
     from llr_mpi.state import status as status
+    from llr_mpi.validation.checks import validate as validate
 
 _HOMES = {
     "Job": "job",
@@ -45,6 +46,7 @@ _HOMES = {
     "run": "runner",
     "status": "state",
     "submit": "parallel.slurm",
+    "validate": "validation.checks",
     "write_report": "report.page",
 }
 

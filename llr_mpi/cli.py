@@ -1,5 +1,6 @@
 """The command line. It parses and prints; the work is done by the Python interface."""
 
+import contextlib
 import io
 import json
 import os
@@ -7,13 +8,17 @@ import re
 import signal
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import llr_mpi
 from llr_mpi.errors import STOP_SIGNALS, InputError, LlrError
+
+if TYPE_CHECKING:
+    from llr_mpi.parallel.world import World
 
 app = typer.Typer(
     help="The density of states of lattice models, by the LLR method.",
@@ -44,6 +49,23 @@ def _repeats(text: str) -> range:
     return range(first, (last or [first])[0] + 1)
 
 
+@contextlib.contextmanager
+def _ranks() -> Iterator["World"]:
+    """The launcher's ranks, of which only the first reports an error."""
+    from llr_mpi.parallel.launcher import connect
+
+    sys.stderr = sys.__stderr__  # see `main`
+    world = connect()
+    try:
+        yield world
+    except LlrError as error:
+        if world.rank == 0:
+            _complain(error)
+        world.gather(None)  # a launcher may end all ranks when the first one exits
+        world.broadcast(None)
+        raise typer.Exit(error.exit_status) from None
+
+
 @app.command()
 def run(
     job: JobPath,
@@ -61,18 +83,8 @@ def run(
     ] = None,
 ) -> None:
     """Run a job, or resume it, and print the summary."""
-    from llr_mpi.parallel.launcher import connect
-
-    sys.stderr = sys.__stderr__  # see `main`
-    world = connect()
-    try:
+    with _ranks() as world:
         llr_mpi.run(job, out, threads=threads, repeat=repeat, max_time=max_time, world=world)
-    except LlrError as error:
-        if world.rank == 0:
-            _complain(error)
-        world.gather(None)  # a launcher may end all ranks when the first one exits
-        world.broadcast(None)
-        raise typer.Exit(error.exit_status) from None
     if world.rank == 0:
         from llr_mpi.report.summary import summary
 
@@ -96,7 +108,8 @@ def analyze(
         _print_json(results.as_dict())
     else:
         print(summary(results, every_interval=True))
-    results.require_answers()
+    if beta or energy:
+        results.require_answers()
 
 
 @app.command()
@@ -162,6 +175,25 @@ def export(
 ) -> None:
     """Write CSV tables, the bootstrap samples and a LaTeX table to DIR/export."""
     print(llr_mpi.export(folder, beta or (), out=out, configurations=configurations))
+
+
+@app.command()
+def validate(
+    seed: Annotated[int, typer.Option(min=0, help="Another one gives other samples.")] = 1,
+    as_json: Json = False,
+) -> None:
+    """Check every model and method against exact results. Start it as you would a job."""
+    from llr_mpi.report.progress import Display, News
+    from llr_mpi.report.validation import describe
+
+    with _ranks() as world:
+        found = llr_mpi.validate(
+            seed=seed, world=world, say=(Display if world.rank else News)(0, 0).say
+        )
+        if world.rank == 0:
+            print(json.dumps(found.as_dict()) if as_json else describe(found), flush=True)
+        if not found.passed:
+            raise LlrError("the validation has failed")
 
 
 def _count(text: str) -> int:

@@ -45,7 +45,7 @@ class Extrapolation:
 
 def extrapolate(folders: Sequence[str | os.PathLike[str]]) -> Extrapolation:
     """Over runs on several volumes, or on one lattice with intervals of several widths."""
-    return extrapolate_runs([load(folder) for folder in folders])
+    return extrapolate_runs([load(folder).with_density() for folder in folders])
 
 
 def extrapolate_runs(runs: list[Run], results: list[Results] | None = None) -> Extrapolation:
@@ -62,7 +62,10 @@ def _over_volumes(runs: list[Run], results: list[Results] | None) -> Extrapolati
     if len(set(terms)) < len(runs):
         raise InputError("two runs have the same volume: give one run for each")
     lattices = [source.lattice for source in sources if source.lattice]
-    if len({len(x) for x in lattices}) > 1 or len({s.job.model for s in sources if s.job}) > 1:
+    if (
+        len({len(x) for x in lattices}) > 1
+        or len({s.job.system()[:2] for s in sources if s.job}) > 1
+    ):
         raise InputError("the runs are of different models or dimensions")
     volumes = list(map(math.prod, lattices)) if len(lattices) == len(runs) else terms
 
@@ -90,6 +93,8 @@ def _one_shape(lattices: np.ndarray) -> bool:
 
 def _over_widths(runs: list[Run]) -> Extrapolation:
     """The bias of the uncorrected estimates is known to start at Δ², so two runs will do."""
+    if any(run.slopes.counted for run in runs):
+        raise InputError("runs that count levels or bins have no bias from a width to take out")
     widths = [run.slopes.intervals.half_width / run.slopes.system.terms for run in runs]
     if not all(run.source.job for run in runs) or any(np.ptp(w) > 1e-6 * w[0] for w in widths):
         raise InputError("runs on one lattice must each have intervals of one known width")

@@ -1,9 +1,14 @@
-"""The energy intervals, in units of E."""
+"""The energy intervals and the bins of histograms, in units of E."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
+from llr_mpi.models.base import Theory
+
+ROUNDING = 1e-6  # of a bin
 
 
 @dataclass(frozen=True)
@@ -38,3 +43,59 @@ class Intervals:
     @property
     def upper(self) -> NDArray:
         return self.centre + self.half_width
+
+
+@dataclass(frozen=True)
+class Bins:
+    """`count` equal bins from `origin` up. In a discrete spectrum each is centred on one level."""
+
+    origin: float
+    width: float
+    count: int
+
+    @classmethod
+    def covering(cls, theory: Theory, low: float, high: float) -> "Bins":
+        """For the range of e from `low` to `high`."""
+        terms, width = theory.terms, theory.bin_width(low, high)
+        if not theory.levels:
+            count = math.ceil((high - low) * terms / width - ROUNDING)
+            return cls(low * terms, (high - low) * terms / count, count)
+        deepest = math.floor((1 - max(low, theory.spectrum[0])) * terms / width + ROUNDING)
+        shallowest = math.ceil((1 - high) * terms / width - ROUNDING)
+        return cls(terms - (deepest + 0.5) * width, width, deepest - shallowest + 1)
+
+    @property
+    def centres(self) -> NDArray:
+        return self.origin + (np.arange(self.count) + 0.5) * self.width
+
+    def spread(self, count: int) -> NDArray:
+        """Evenly spaced energies, from the first centre to the last."""
+        return np.linspace(self.centres[0], self.centres[-1], count)
+
+    def index(self, energy: NDArray) -> NDArray:
+        return np.clip((energy - self.origin) // self.width, 0, self.count - 1).astype(int)
+
+    def spans(self, intervals: Intervals) -> list[slice]:
+        """The bins of each of these snapped intervals."""
+        ends = (
+            self.index(intervals.lower + self.width / 2),
+            self.index(intervals.upper - self.width / 2) + 1,
+        )
+        return list(map(slice, *(end.tolist() for end in ends)))
+
+    def snapped(self, intervals: Intervals, theory: Theory) -> Intervals:
+        """Widened to whole bins, so that neighbours share one at least.
+
+        Near the ends of a discrete spectrum levels are missing, so intervals there reach inwards.
+        """
+        lower, upper = intervals.lower, intervals.upper
+        if theory.levels:
+            jump, (least, most) = theory.levels.jump, np.multiply(theory.spectrum, theory.terms)
+            lower, upper = (
+                lower - 2 * jump * (upper > most - 3 * jump),
+                upper + 2 * jump * (lower < least + 3 * jump),
+            )
+        first = np.floor((lower - self.origin) / self.width - 0.5 + ROUNDING)
+        last = np.ceil((upper - self.origin) / self.width - 0.5 - ROUNDING)
+        walls = np.clip(np.column_stack([first, last + 1]), 0, self.count)
+        return Intervals.between(self.origin + self.width * np.sort(walls, axis=0))

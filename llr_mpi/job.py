@@ -1,34 +1,35 @@
 """The job: every setting of a run, validated, with its defaults resolved."""
 
+import functools
 import itertools
 import math
 import re
-from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import (
-    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Discriminator,
     Field,
     FiniteFloat,
     Tag,
-    TypeAdapter,
     field_validator,
     model_validator,
 )
 
-from llr_mpi.intervals import Intervals
+from llr_mpi.intervals import Bins, Intervals
+from llr_mpi.keys import Line, Range, Whole, Word
 from llr_mpi.models import THEORIES
-from llr_mpi.models.base import Theory
+from llr_mpi.models.base import Moves, Theory
+from llr_mpi.models.potts.theory import MAX_STATES
+from llr_mpi.parallel.site import Slurm
 
 MAX_SITES = 2**27
 MAX_INTERVALS = 16384
+MAX_BINS = 2**17 + 1
 TAKEN_NAMES = (
-    "beta|energy|specific_heat|binder|free_energy|entropy|monopole_density|magnetisation"
+    "beta|energy|specific_heat|binder|free_energy|entropy|monopole_density|magneti.*|tau"
     "|polyakov_.*|flux_sector_.*|.*_error|.*_squared"
 )
 
@@ -36,23 +37,6 @@ TAKEN_NAMES = (
 EXTENT_KEYS = {"repeats", "sweeps"}
 SITE_KEYS = {"checkpoint_seconds", "keep_configurations", "slurm"}
 
-_DECIMAL: TypeAdapter[Decimal] = TypeAdapter(Annotated[Decimal, Field(gt=-(10**30), lt=10**30)])
-
-
-def _as_number(value: Any) -> Any:
-    """Read `1e5` as a number, exactly, so that it can be a count."""
-    return _DECIMAL.validate_python(value) if isinstance(value, str | bool) else value
-
-
-def _rising(pair: tuple[float, float]) -> tuple[float, float]:
-    if pair[0] >= pair[1]:
-        raise ValueError(f"[{pair[0]:g}, {pair[1]:g}] is reversed or empty: write [low, high]")
-    return pair
-
-
-Whole = Annotated[int, BeforeValidator(_as_number)]
-Range = Annotated[tuple[FiniteFloat, FiniteFloat], AfterValidator(_rising)]
-Line = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$")]
 IntervalsKey = Annotated[
     Annotated[Whole, Field(ge=1, le=MAX_INTERVALS), Tag("")]
     | Annotated[list[Range], Field(min_length=1, max_length=MAX_INTERVALS), Tag("list")],
@@ -60,44 +44,9 @@ IntervalsKey = Annotated[
 ]
 
 
-class Slurm(BaseModel):
-    """What `submit` asks of the cluster, for each task of the job array."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    partition: Line | None = None
-    account: Line | None = None
-    ranks: Whole = Field(default=1, ge=1)
-    time: str = Field(default="12:00:00", pattern=r"^([0-9]{1,4}-)?[0-9]{1,7}(:[0-9]{1,2}){0,2}$")
-    repeats_per_task: Whole = Field(default=1, ge=1)
-    warning_seconds: Annotated[Whole, Field(ge=1, le=65535)] | None = None
-    launcher: Line = "mpiexec"
-    options: list[Annotated[str, Field(pattern=r"^--[a-z-]+(=[^\x00-\x1f\x7f]+)?$")]] = []
-    setup: list[str] = []
-
-    @field_validator("setup", mode="before")
-    @classmethod
-    def _as_lines(cls, setup: Any) -> Any:
-        return setup.splitlines() if isinstance(setup, str) else setup
-
-    @model_validator(mode="after")
-    def _time_to_work(self) -> Self:
-        if self.seconds < max(60, 2 * self.warning):
-            raise ValueError("time must be at least a minute, and twice warning_seconds")
-        return self
-
-    @property
-    def seconds(self) -> int:
-        """SLURM reads M, M:S and H:M:S, and after days D-H, D-H:M and D-H:M:S."""
-        days, _, clock = self.time.rpartition("-")
-        parts = [int(part) for part in clock.split(":")]
-        units = (3600, 60, 1) if days or len(parts) == 3 else (60, 1)
-        return 86400 * int(days or 0) + sum(p * u for p, u in zip(parts, units, strict=False))
-
-    @property
-    def warning(self) -> int:
-        """How many seconds before its time limit a task is told to stop."""
-        return self.warning_seconds or min(300, self.seconds // 4)
+@functools.lru_cache(maxsize=16)
+def _theory(model: str, *arguments: Any) -> Theory:
+    return THEORIES[model](*arguments)
 
 
 class Job(BaseModel):
@@ -106,20 +55,26 @@ class Job(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     model: str
-    method: Literal["llr"] = "llr"
+    states: Annotated[Whole, Field(ge=2, le=MAX_STATES)] | None = None
+    method: Annotated[Literal["llr", "canonical", "multicanonical", "wang-landau"], Word] = "llr"
     lattice: list[Annotated[Whole, Field(ge=2, le=4096)]] = Field(min_length=2, max_length=4)
     energy_range: Range | None = None
-    intervals: IntervalsKey
+    intervals: IntervalsKey | None = None
+    betas: Annotated[list[FiniteFloat], Field(min_length=1, max_length=MAX_INTERVALS)] | None = None
     repeats: Whole = Field(ge=1, le=10**4)
     sweeps: Whole = Field(ge=1, le=10**10)
     seed: Whole = Field(ge=0, lt=2**64)
 
     overlap: float = Field(default=0.5, ge=0, le=0.9)
-    thermalisation: Whole = Field(default=-1, ge=0, le=10**10)  # the default comes from the theory
+    thermalisation: Whole = Field(default=-1, ge=0, le=10**10)  # see `_resolve`
     iteration_sweeps: Whole = Field(default=100, ge=10, le=10**8)
     exchange_sweeps: Whole = Field(default=10, ge=1, le=1000)
     overrelaxation: Whole = Field(default=1, ge=0, le=9)
-    start: Literal["cold", "hot"] = "cold"
+    update: Annotated[Literal["metropolis", "heat-bath"], Word] = "metropolis"
+    order: Annotated[Literal["fixed", "random"], Word] = "fixed"
+    start: Annotated[Literal["cold", "hot", "auto"], Word] = "cold"
+    weights: Line | None = None  # the folder of an earlier run
+    log_weights: Annotated[list[FiniteFloat], Field(min_length=2)] | None = None  # read from there
     observables: dict[str, Line] = {}  # name → module:function
 
     checkpoint_seconds: FiniteFloat = Field(default=900, gt=0)
@@ -152,8 +107,8 @@ class Job(BaseModel):
 
     @field_validator("intervals")
     @classmethod
-    def _no_gaps(cls, intervals: int | list[Range]) -> int | list[Range]:
-        if isinstance(intervals, int):
+    def _no_gaps(cls, intervals: int | list[Range] | None) -> int | list[Range] | None:
+        if not isinstance(intervals, list):
             return intervals
         for left, right in itertools.pairwise(sorted(intervals)):
             if right[0] > left[1]:
@@ -162,42 +117,122 @@ class Job(BaseModel):
                 raise ValueError(f"of {list(left)} and {list(right)}, one lies within the other")
         return sorted(intervals)
 
+    @field_validator("betas")
+    @classmethod
+    def _each_once(cls, betas: list[float] | None) -> list[float] | None:
+        for left, right in itertools.pairwise(sorted(betas or ())):
+            if left == right:
+                raise ValueError(f"{left:g} is given twice")
+        return betas and sorted(betas)
+
     @model_validator(mode="after")
     def _resolve(self) -> Self:
+        """Check the keys against each other, and fill in the defaults that depend on them."""
+        canonical = self.method == "canonical"
+        if self.flat:
+            self.__dict__["intervals"] = self.intervals or 1
         if isinstance(self.intervals, list):
             covered = self.intervals[0][0], self.intervals[-1][1]
             if self.energy_range not in (None, covered):
                 raise ValueError(f"energy_range: the listed intervals cover {list(covered)}")
             self.__dict__["energy_range"] = covered
-        if self.energy_range is None:
-            raise ValueError("energy_range: this key is missing")
+        self._belongs("states", self.model == "potts", "model")
+        self._belongs("betas", canonical)
+        self._belongs("energy_range", not canonical)
+        self._belongs("intervals", not canonical)
+        if self.method != "multicanonical":
+            self._belongs("weights", False)
+            self._belongs("log_weights", False)
+
         theory = self.theory()
-        try:
-            theory.check_range(*self.energy_range)
-        except ValueError as error:
-            raise ValueError(f"energy_range: {error}") from None
-        if (half_width := self.grid().half_width.min()) < theory.narrowest:
+        self._default(**vars(theory.moves), start="auto" if canonical else "cold")
+        theory.check_moves(self.moves)
+        if self.betas and max(map(abs, self.betas)) > theory.largest_coupling:
+            raise ValueError(f"betas: the limit for this model is ±{theory.largest_coupling:g}")
+        if self.start == "auto" and not canonical:
+            raise ValueError("start: auto is for method: canonical")
+        if self.energy_range:
+            self._check_range(theory, *self.energy_range)
+        if canonical or (self.flat and self.intervals == 1):  # there is nothing to exchange
+            self._default(exchange_sweeps=min(1000, self.iteration_sweeps))
+        self._default(thermalisation=self.ample_thermalisation())
+        return self
+
+    def _default(self, **values: Any) -> None:
+        self.__dict__.update({k: v for k, v in values.items() if k not in self.model_fields_set})
+
+    def _belongs(self, key: str, needed: bool, depending_on: str = "method") -> None:
+        if needed == (getattr(self, key) is None):
+            fault = "this key is missing, and is needed" if needed else "this key has no meaning"
+            raise ValueError(f"{key}: {fault} with {depending_on}: {getattr(self, depending_on)}")
+
+    def _check_range(self, theory: Theory, low: float, high: float) -> None:
+        least = theory.spectrum[0]
+        if theory.levels:  # a range may start below the lowest level, which few users know
+            least = math.floor(least)
+        if low < least or high > 1 or high <= theory.spectrum[0]:
+            raise ValueError(
+                f"energy_range: the range [{low:g}, {high:g}] is unreachable: the energy per "
+                f"{'bond' if theory.levels else 'plaquette'} lies in [{theory.spectrum[0]:.6g}, 1] "
+                "on this lattice"
+            )
+        if (half_width := self._asked_for().half_width.min()) < theory.narrowest:
             raise ValueError(
                 f"intervals: too narrow to sample. The half width is {half_width:.2g} in E, and "
                 f"this lattice needs {theory.narrowest:.2g}. Use fewer intervals or a wider range"
             )
-        if "thermalisation" not in self.model_fields_set:
-            self.__dict__["thermalisation"] = self.ample_thermalisation()
-        return self
+        if (bins := self.bins()) and bins.count > MAX_BINS:
+            raise ValueError(
+                f"energy_range: its {bins.count:,} levels or bins are past the limit of "
+                f"{MAX_BINS:,}. Use a shorter range"
+            )
+
+    @property
+    def flat(self) -> bool:
+        """Whether the method samples a tabulated weight that flattens the histogram."""
+        return self.method in ("multicanonical", "wang-landau")
+
+    @property
+    def moves(self) -> Moves:
+        return Moves(self.update, self.order, self.overrelaxation)
+
+    def system(self) -> tuple[str, int | None, list[int]]:
+        """What two runs must share to measure the same ρ."""
+        return self.model, self.states, self.lattice
 
     def theory(self) -> Theory:
-        return THEORIES[self.model](tuple(self.lattice))
+        return _theory(self.model, tuple(self.lattice), *filter(None, [self.states]))
 
-    def grid(self) -> Intervals:
-        terms = self.theory().terms
+    def bins(self) -> Bins | None:
+        """The bins in which visits are counted, if they are."""
+        theory = self.theory()
+        if self.energy_range and (self.flat or theory.levels):
+            return Bins.covering(theory, *self.energy_range)
+        return None
+
+    def _asked_for(self) -> Intervals:
+        theory = self.theory()
         if isinstance(self.intervals, list):
-            return Intervals.between(terms * np.array(self.intervals))
-        low, high = terms * np.array(self.energy_range)
+            return Intervals.between(theory.terms * np.array(self.intervals))
+        assert self.energy_range
+        assert self.intervals
+        low, high = theory.terms * np.maximum(self.energy_range, theory.spectrum[0])
         return Intervals.even(low, high, self.intervals, self.overlap)
 
+    def grid(self) -> Intervals:
+        """One interval for each chain. At a fixed β it has no walls, and ⟨E⟩ near its centre."""
+        theory = self.theory()
+        if self.betas:
+            e = np.linspace(*theory.spectrum, 10001)
+            centre = theory.terms * np.interp(self.betas, theory.rough_coupling(e), e)
+            return Intervals(centre, np.full_like(centre, np.inf))
+        bins = self.bins()
+        return bins.snapped(self._asked_for(), theory) if bins else self._asked_for()
+
     def ample_thermalisation(self) -> int:
-        assert self.energy_range
-        return self.theory().thermalisation(*self.energy_range)
+        theory = self.theory()
+        e = self.energy_range or self.grid().centre[[0, -1]] / theory.terms
+        return theory.thermalisation(*e)
 
     def identity(self) -> dict[str, Any]:
         """The keys that, with a repeat's number, fix every bit of its data."""

@@ -12,7 +12,8 @@ import yaml
 from pydantic import ValidationError
 
 from llr_mpi.errors import InputError
-from llr_mpi.job import Job, Slurm
+from llr_mpi.job import Job
+from llr_mpi.parallel.site import Slurm
 
 MAX_BYTES = 2**20
 _FORMS = {"time": "like 12:00:00 or 2-00:00:00", "options": "like --name or --name=value"}

@@ -73,7 +73,7 @@ def measure(links: NDArray) -> dict[str, float | list[float]]:
     if not np.allclose(np.abs(links), 1, atol=1e-4):
         raise InputError("the links of a configuration must have modulus 1")
     theory = U1Theory(tuple(extents))
-    model = theory.model(overrelaxation=0)
+    model = theory.model(theory.moves)
     batch = model.cold(range(1))
     model.restore(batch, 0, links)
     found = {name: values[0].tolist() for name, values in model.measure(batch).items()}

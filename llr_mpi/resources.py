@@ -16,21 +16,32 @@ from llr_mpi.storage.folder import Folder
 
 RANK_BYTES = 150 * 10**6  # Python, numba and the other libraries
 RECORD_BYTES = 88  # of one interval in one iteration
+BIN_BYTES = 170  # of one interval's tables and totals, for each bin
+
+
+def _totals_bytes(job: Job) -> int:
+    """Every interval's tables are as long as the widest one's."""
+    bins, grid = job.bins(), job.grid()
+    return int(BIN_BYTES * len(grid) * 2 * grid.half_width.max() / bins.width) if bins else 0
 
 
 def checkpoint_bytes(job: Job) -> int:
-    return len(job.grid()) * job.theory().field_bytes
+    return len(job.grid()) * job.theory().field_bytes + _totals_bytes(job)
 
 
 def repeat_bytes(job: Job) -> int:
     """The disk that a finished repeat takes. A kept checkpoint has a copy of the records."""
     records = RECORD_BYTES * len(job.grid()) * Schedule.of(job).iterations
-    return 2 * records + checkpoint_bytes(job) if job.keep_configurations else records
+    kept = records + checkpoint_bytes(job) if job.keep_configurations else 0
+    return records + _totals_bytes(job) + kept
 
 
 def check_memory(job: Job, world: World, chains: int) -> None:
     """Call on every rank, with the chains that it will hold. Saving copies a lattice twice."""
     need = RANK_BYTES + (chains + 2) * job.theory().field_bytes
+    need += (
+        _totals_bytes(job) * (2 * (world.rank == 0) * len(job.grid()) + chains) // len(job.grid())
+    )
     reports = world.gather((platform.node(), need, psutil.virtual_memory().available))
 
     def check() -> None:

@@ -1,14 +1,21 @@
 """`load` and `analyze`: read a folder, and hand its data to the analysis."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from llr_mpi.analysis import flatness
 from llr_mpi.analysis.averages import Averages, block_means, with_observables, with_products
-from llr_mpi.analysis.estimates import Results
+from llr_mpi.analysis.estimates import Estimate, Results
+from llr_mpi.analysis.fixed import NO_DENSITY, FixedCouplings
+from llr_mpi.analysis.histograms import Histogram
 from llr_mpi.analysis.pipeline import Analysis
-from llr_mpi.analysis.reduction import slopes_of
+from llr_mpi.analysis.reduction import slopes_of, slopes_of_histograms
+from llr_mpi.analysis.samples import Samples
 from llr_mpi.analysis.slopes import Slopes
 from llr_mpi.analysis.tabulated import slopes_of_table
 from llr_mpi.cost import Cost, add_costs
@@ -29,18 +36,11 @@ class Source:
     job: Job | None = None
     cost: Cost = field(default_factory=dict)
     lengths: list[int] = field(default_factory=list)  # the iterations of each repeat
+    tunnelling_time: Estimate | None = None
 
-
-class Run(Analysis):
-    """The analysis of a folder. `slopes` holds its arrays; see `Analysis` for the questions."""
-
-    def __init__(self, slopes: Slopes, source: Source, **options: Any) -> None:
-        super().__init__(slopes, **options)
-        self.source = source
-
-    def results(self, betas: Sequence[float] = (), energies: Sequence[float] = ()) -> Results:
-        results, job, cost = super().results(betas, energies), self.source.job, self.source.cost
-        results.title = self.source.title
+    def annotated(self, results: Results) -> Results:
+        job, cost, results.tunnelling_time = self.job, self.cost, self.tunnelling_time
+        results.title = self.title
         if not job:
             results.notes.append("The table has no raw data, so its chains cannot be checked.")
             return results
@@ -51,7 +51,7 @@ class Run(Analysis):
                 f"{results.repeats} of the job's {job.repeats} repeats are finished."
             )
         wanted = Schedule.of(job).measuring
-        if others := [length for length in self.source.lengths if length != wanted]:
+        if others := [length for length in self.lengths if length != wanted]:
             results.notes.append(
                 f"{len(others)} repeat(s) have {min(others) / wanted:.3g} to "
                 f"{max(others) / wanted:.3g} times the job's sweeps. All repeats are used whole, "
@@ -66,19 +66,59 @@ class Run(Analysis):
         return results
 
 
-def load(folder: str | os.PathLike[str]) -> Run:
+class Run(Analysis):
+    """The analysis of a folder. `slopes` holds its arrays; see `Analysis` for the questions."""
+
+    def __init__(self, slopes: Slopes, source: Source, **options: Any) -> None:
+        super().__init__(slopes, **options)
+        self.source = source
+
+    def results(self, betas: Sequence[float] = (), energies: Sequence[float] = ()) -> Results:
+        return self.source.annotated(super().results(betas, energies))
+
+    def with_density(self) -> "Run":
+        return self
+
+
+class CanonicalRun(FixedCouplings):
+    """The analysis of a folder of `method: canonical`."""
+
+    def __init__(self, source: Source, *data: Any) -> None:
+        super().__init__(*data)
+        self.source = source
+
+    def results(self, betas: Sequence[float] = (), energies: Sequence[float] = ()) -> Results:
+        return self.source.annotated(super().results(betas, energies))
+
+    def with_density(self) -> Run:
+        raise InputError(f"{self.source.folder.path}: {NO_DENSITY}")
+
+
+def load(folder: str | os.PathLike[str]) -> Run | CanonicalRun:
     """The finished repeats of a run, or an imported table."""
     stored = Folder(folder)
     if table := stored.table():
         shape = "×".join(map(str, table.lattice)) if table.lattice else f"N = {table.terms}"
         return Run(slopes_of_table(table), Source(stored, f"imported, {shape}", table.lattice))
     job = stored.job()
-    averages, cost = load_averages(stored, job)
-    title = f"{job.model} on {'×'.join(map(str, job.lattice))}"
-    return Run(
-        slopes_of(averages, job.theory()),
-        Source(stored, title, job.lattice, job, cost, averages.lengths),
-    )
+    data, theory, bins = Repeats(stored, job), job.theory(), job.bins()
+    averages = data.averages
+    source = Source(stored, _title(job), job.lattice, job, data.cost, averages.lengths)
+    if job.betas:
+        return CanonicalRun(source, averages, theory, job.betas, data.highest - data.lowest)
+    if not bins:
+        return Run(slopes_of(averages, theory), source)
+    if job.flat:
+        time, count = flatness.tunnelling_time(averages)
+        source.tunnelling_time = Estimate(time, time / count**0.5) if count else None
+    return Run(slopes_of_histograms(averages, theory, bins, data.histograms, data.samples), source)
+
+
+def _title(job: Job) -> str:
+    model = f"{job.states}-state potts" if job.states else job.model
+    method = "" if job.method == "llr" else f", {job.method}"
+    update = "" if job.update == job.theory().moves.update else f", {job.update}"
+    return f"{model} on {'×'.join(map(str, job.lattice))}{method}{update}"
 
 
 def analyze(
@@ -91,21 +131,42 @@ def analyze(
     return load(folder).results(betas, energies)
 
 
-def load_averages(folder: Folder, job: Job) -> tuple[Averages, Cost]:
-    """The block means of all finished repeats, and what they cost."""
-    means, costs, lengths, theory = [], [], [], job.theory()
-    for repeat in folder.stored_repeats():
-        with files.open_hdf5(folder.result_path(repeat), job) as file:
-            if (original := files.detail(file, "repeat")) != repeat:
-                raise InputError(
-                    f"{folder.result_path(repeat)} is a copy of repeat {original}, and would "
-                    "shrink the errors falsely. Remove it, or give it its own name back"
-                )
-            measuring = range(files.detail(file, "thermal_iterations"), len(file["a"]))
-            pieces = (with_observables(with_products(p), theory) for p in records.pieces(file))
-            means.append(block_means(pieces, measuring))
-            costs.append(files.detail(file, "cost"))
-            lengths.append(len(measuring))
-    if not means:
-        raise InputError(f"{folder.path} has no finished repeat yet; see `llr-mpi status`")
-    return Averages.of(job.grid(), means, lengths, Schedule.of(job)), add_costs(*costs)
+class Repeats:
+    """What the analysis needs of all finished repeats. Their records are read piece by piece."""
+
+    def __init__(self, folder: Folder, job: Job) -> None:
+        self.histograms: list[Histogram] = []
+        self.samples: list[Samples] = []
+        self.lowest, self.highest = np.full((2, len(job.grid())), [[np.inf], [-np.inf]])
+        means, costs, lengths, theory, bins = [], [], [], job.theory(), job.bins()
+        for repeat in folder.stored_repeats():
+            with files.open_hdf5(folder.result_path(repeat), job) as file:
+                if (original := files.detail(file, "repeat")) != repeat:
+                    raise InputError(
+                        f"{folder.result_path(repeat)} is a copy of repeat {original}, and would "
+                        "shrink the errors falsely. Remove it, or give it its own name back"
+                    )
+                measuring = range(files.detail(file, "thermal_iterations"), len(file["a"]))
+                raw = self._noting_extremes(records.pieces(file), measuring.start)
+                pieces: Iterator = (with_observables(with_products(p), theory) for p in raw)
+                if bins:
+                    self.histograms.append(Histogram.of(records.read_totals(file)))
+                    self.samples.append(Samples(bins, measuring))
+                    pieces = self.samples[-1].following(pieces)
+                means.append(block_means(pieces, measuring))
+                costs.append(files.detail(file, "cost"))
+                lengths.append(len(measuring))
+        if not means:
+            raise InputError(f"{folder.path} has no finished repeat yet; see `llr-mpi status`")
+        self.averages = Averages.of(job.grid(), means, lengths, Schedule.of(job))
+        self.cost = add_costs(*costs)
+
+    def _noting_extremes(
+        self, pieces: Iterable[dict[str, NDArray]], skipped: int
+    ) -> Iterator[dict[str, NDArray]]:
+        """The lowest and the highest E of each chain, after `skipped` iterations."""
+        for piece in pieces:
+            energy, skipped = piece["energy"][skipped:], max(0, skipped - len(piece["a"]))
+            self.lowest = np.minimum(self.lowest, energy.min(axis=0, initial=np.inf))
+            self.highest = np.maximum(self.highest, energy.max(axis=0, initial=-np.inf))
+            yield piece

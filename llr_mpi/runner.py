@@ -18,6 +18,7 @@ from llr_mpi.report.progress import Bar, Display, Lines, News
 from llr_mpi.sampling.pacer import Pacer
 from llr_mpi.schedule import Schedule
 from llr_mpi.storage.folder import Folder
+from llr_mpi.weights import with_weights
 
 THREAD_UPDATES = 2 * 10**5  # in a round; with less, handing work to a thread costs more than it
 
@@ -48,6 +49,7 @@ def run(
         if max_time is not None and not max_time > 0:
             raise InputError(f"max-time must be above 0 seconds, not {max_time}")
         valid = everyone.on_root(lambda: with_observables(load_job(job), observables or {}))
+        valid = everyone.on_root(lambda: with_weights(valid, folder))
         todo = everyone.on_root(lambda: _unfinished(valid, folder, repeat))
         if not todo:
             return
@@ -116,9 +118,9 @@ def _useful_threads(job: Job, chains: int) -> int:
 
 
 def _announcement(job: Job, repeats: int, ranks: int, groups: int, threads: int) -> str:
-    intervals = len(job.grid())
+    intervals, unit = len(job.grid()), "couplings" if job.betas else "intervals"
     text = (
-        f"{repeats} repeat(s) to run, of {intervals} intervals with {job.thermalisation} + "
+        f"{repeats} repeat(s) to run, of {intervals} {unit} with {job.thermalisation} + "
         f"{job.sweeps} sweeps, on {ranks} rank(s) × {threads} thread(s); "
         f"about {decimal(repeats * resources.repeat_bytes(job))} of disk"
     )

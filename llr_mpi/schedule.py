@@ -28,6 +28,8 @@ class Schedule:
         thermal = min(THERMAL_ITERATIONS, math.ceil(job.thermalisation / max(sweeps, 10)))
         thermal_rounds = math.ceil(job.thermalisation / (sweeps * thermal)) if thermal else 0
         rounds = math.ceil(job.iteration_sweeps / sweeps)
+        if job.flat:  # its weights need many steps, however long the thermalisation
+            thermal, thermal_rounds = math.ceil(job.thermalisation / (sweeps * rounds)), rounds
         return cls(
             sweeps, thermal, thermal_rounds, math.ceil(job.sweeps / (sweeps * rounds)), rounds
         )

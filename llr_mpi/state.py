@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from llr_mpi.analysis import health
+from llr_mpi.analysis import flatness, health
 from llr_mpi.analysis.averages import BLOCKS, Averages, block_means, with_products
 from llr_mpi.analysis.mixing import Travel
+from llr_mpi.analysis.slopes import Check
 from llr_mpi.job import Job
 from llr_mpi.schedule import Schedule
 from llr_mpi.storage import files, records
@@ -64,7 +65,7 @@ def status(folder: str | os.PathLike[str]) -> Status:
             Averages.of(job.grid(), reader.means, reader.lengths, reader.schedule),
             job.theory(),
         )
-        for check in health.checks(averages, theory):
+        for check in _checks(job, averages):
             found = check.where.any()
             checks[check.key] = (
                 check.place(averages.intervals.centre / theory.terms) if found else "ok"
@@ -72,6 +73,12 @@ def status(folder: str | os.PathLike[str]) -> Status:
             if found:
                 advice.append(f"There is {check.fault}. {check.remedy}.")
     return Status(repeats, checks, advice + _next_steps(repeats))
+
+
+def _checks(job: Job, averages: Averages) -> list[Check]:
+    if job.flat:
+        return flatness.checks(averages)
+    return [] if job.betas else health.checks(averages, job.theory())
 
 
 def _next_steps(repeats: list[RepeatStatus]) -> list[str]:
@@ -131,7 +138,7 @@ class _Reader:
         acceptance = means["acceptance"].mean(axis=0)
         found.acceptance = float(acceptance.min()), float(acceptance.mean())
         swaps = means["swaps"].mean(axis=0)[:-1] / (self.schedule.measuring_rounds / 2)
-        if len(swaps):
+        if len(swaps) and not self.job.betas:
             found.swap_rate = float(np.min(swaps)), float(np.mean(swaps))
         found.intervals_travelled, found.end_to_end = travel.mean_span, travel.end_to_end
         if found.state == "finished" or end - thermal >= BLOCKS:

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import llr_mpi
+from llr_mpi.validation.exact import u1_plane
 from tests.support import reference
 from tests.support.commands import SMALL, cli, stored_bits, write_job
-from tests.support.statistics import exact_2d, limit, pull
+from tests.support.statistics import limit, pull
 
 PLANE = SMALL | {"lattice": [8, 8], "energy_range": [0.1, 0.9], "intervals": 16, "repeats": 16}
 
@@ -19,7 +20,7 @@ def test_a_users_wilson_loop_obeys_the_area_law(tmp_path):
     llr_mpi.run(PLANE | {"sweeps": 4000}, tmp_path, observables={"loop": wilson_loop}, quiet=True)
     loop = llr_mpi.analyze(tmp_path, [1.3]).couplings[0].loop
     assert loop.error < 2e-3
-    assert abs(pull(loop, exact_2d(64, 1.3)[0] ** 2)) < limit(16)
+    assert abs(pull(loop, u1_plane(64, 1.3)[0] ** 2)) < limit(16)
     with pytest.raises(llr_mpi.InputError, match="observables"):
         llr_mpi.run(PLANE | {"sweeps": 5000}, tmp_path)
 

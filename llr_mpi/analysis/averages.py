@@ -32,8 +32,10 @@ def block_means(pieces: Iterable[dict[str, NDArray]], iterations: range) -> dict
 
 
 def with_products(records: dict[str, NDArray]) -> dict[str, NDArray]:
-    """Add what `Averages.iteration_variance` needs."""
+    """Add what `Averages.iteration_variance` and the tunnelling time need."""
     a, x = records["a"], records["x"]
+    if "counted" in records:
+        return records | {"counted_crossings": records["counted"] * records["crossings"]}
     return records | {"a_a": a * a, "a_x": a * x, "x_x": x * x}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from llr_mpi.analysis.canonical import Spectrum
-from llr_mpi.analysis.density import Density, Quadrature, spline
+from llr_mpi.analysis.density import Density, Quadrature
 from llr_mpi.analysis.slopes import Slopes
 
 RESAMPLES = 1000
@@ -69,7 +69,7 @@ class _Rows:
 
     def spectrum(self, quadrature: Quadrature, observing: bool) -> Spectrum:
         curves = self.observed.items() if observing else ()
-        observed = {n: spline(self.density.intervals, v)(quadrature.energy) for n, v in curves}
+        observed = {n: self.density.curve(v)(quadrature.energy) for n, v in curves}
         return replace(quadrature.spectrum(self.density), observed=observed)
 
 
@@ -77,27 +77,27 @@ class Bootstrap:
     """`repeats` has a row for each repeat, and `mean` has one. `steps` is that of `sharpened`."""
 
     def __init__(self, slopes: Slopes, steps: int = 1, resamples: int = RESAMPLES) -> None:
-        def corrected(a: NDArray, observed: dict[str, NDArray], kept: NDArray, steps: int) -> _Rows:
-            density = Density(slopes.intervals[kept], slopes.system, a[:, kept]).sharpened(steps)
+        def corrected(
+            a: NDArray, observed: dict[str, NDArray], kept: NDArray | slice, steps: int
+        ) -> _Rows:
+            density = slopes.density(a, kept).sharpened(steps)
             names, values = list(observed), [v[:, kept] for v in observed.values()]
             sharp = list(density.unblurred(np.array(values), steps)) if names else values
             return _Rows(density, dict(zip(names, sharp, strict=True)))
 
-        count, repeats, self._resamples = len(slopes.intervals), len(slopes.a), resamples
-        everywhere, a = np.arange(count), slopes.a.mean(axis=0, keepdims=True)
+        repeats, self._resamples = len(slopes.a), resamples
+        everywhere, a = slice(None), slopes.a.mean(axis=0, keepdims=True)
         means = {name: v.mean(axis=0, keepdims=True) for name, v in slopes.observed.items()}
         self._repeats = corrected(slopes.a, slopes.observed, everywhere, steps)
         self._mean = self._repeats.mixed(np.full((1, repeats), 1 / repeats))
         self.repeats, self.mean = self._repeats.density, self._mean.density
-        self.quadrature = Quadrature(self.mean)
+        self.quadrature = self.mean.quadrature()
         noisy = {name: means[name] + noise for name, noise in slopes.observed_noise.items()}
         self._noisy = [corrected(a + slopes.noise, noisy, everywhere, steps + k) for k in (0, 1)]
 
         # What the width of the intervals may do: sharpen once more, or drop every other one.
         self._widths = [corrected(a, means, everywhere, steps + 1)]
-        for parity in (0, 1):
-            kept = np.union1d(everywhere[parity::2], [0, count - 1])
-            self._widths.append(corrected(a, means, kept, steps))
+        self._widths += [corrected(a, means, kept, steps) for kept in self.mean.thinnings()]
         self._alternatives = {
             name: _Rows(self.mean.through(self.mean.a + other - a), self._mean.observed)
             for name, other in slopes.alternatives.items()
@@ -144,7 +144,7 @@ class Bootstrap:
             sharper, *coarse = (variant[i][0] - value for variant in widths)
             # A second step also sharpens the noise, which is no sign of a bias.
             by_chance = 2 * _rms(noisy_sharper[i] - noisy[i] - sharper)
-            unresolved = np.abs(coarse).max(axis=0) / COARSE_GAIN
+            unresolved = np.abs([0 * value, *coarse]).max(axis=0) / COARSE_GAIN
             shifts = {"width": np.maximum(0, np.abs(sharper) - by_chance) + unresolved}
             shifts |= {name: other[i][0] - value for name, other in others.items()}
             error = samples[i].std(axis=0, ddof=1)

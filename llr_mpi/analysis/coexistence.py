@@ -20,8 +20,11 @@ class DoublePeak:
     right: float
 
     @classmethod
-    def deepest(cls, spectrum: Spectrum) -> "DoublePeak | None":
-        """Maxwell's construction on one row: where ln ρ lies furthest below its concave hull."""
+    def deepest(cls, spectrum: Spectrum, closest: float = 0) -> "DoublePeak | None":
+        """Maxwell's construction on one row: where ln ρ lies furthest below its concave hull.
+
+        Peaks must be further apart than `closest`.
+        """
         energy, steps, rises = (
             spectrum.energy,
             np.diff(spectrum.energy),
@@ -29,6 +32,7 @@ class DoublePeak:
         )
         hull = isotonic_regression(rises / steps, weights=steps, increasing=False)
         gap = np.cumsum(hull.x * steps - rises)
+        gap *= np.repeat(np.diff(energy[hull.blocks]) > closest, np.diff(hull.blocks))
         deepest = int(np.argmax(gap))
         if gap[deepest] < 1e-6:
             return None
@@ -72,8 +76,7 @@ def _summit(x: NDArray, y: NDArray, index: NDArray) -> tuple[NDArray, NDArray]:
 def _equal_weight(spectrum: Spectrum, beta: NDArray, dip: NDArray) -> NDArray:
     """The β at which P_β has as much weight below the dip as above. Newton on the log ratio."""
     energy, width = spectrum.energy, spectrum.width
-    borders = np.cumsum(width) + energy[0] - width[0] / 2
-    above = np.clip((borders - dip[:, None]) / width, 0, 1)
+    above = np.clip((energy - dip[:, None]) / width + 0.5, 0, 1)
     for _ in range(30):
         p = spectrum.distribution(beta)
         upper, lower = p * above, p * (1 - above)

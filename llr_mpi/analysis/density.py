@@ -1,6 +1,7 @@
 """From the slopes in the intervals to a(E), and on to ln ρ(E) = ∫ a dE."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,19 @@ def spline(intervals: Intervals, values: NDArray) -> CubicSpline:
     return CubicSpline(knots, np.concatenate([ends[0], values, ends[1]], axis=-1), axis=-1)
 
 
+@dataclass(frozen=True)
+class Quadrature:
+    """Points and weights for sums over E. A level's ln ρ exceeds its density's by `log_spacing`."""
+
+    energy: NDArray
+    width: NDArray
+    log_spacing: float = 0.0
+
+    def spectrum(self, density: "Density") -> Spectrum:
+        log_rho = density.log_rho(self.energy) - self.log_spacing
+        return Spectrum(self.energy, self.width, log_rho, density.system.terms)
+
+
 class Density:
     """a(E) and ln ρ(E) over the whole range, for each row of a[row, interval].
 
@@ -46,6 +60,11 @@ class Density:
         self.intervals, self.system, self.a = intervals, system, a
         self._spline = spline(intervals, a - self._poles(intervals.centre))
         self.knots = self._spline.x
+
+    @property
+    def normalised(self) -> bool:
+        """Whether ln ρ is free of an unknown constant."""
+        return False
 
     def _distances(self, energy: NDArray) -> tuple[NDArray, NDArray]:
         least, most = (self.system.terms * e for e in self.system.spectrum)
@@ -76,7 +95,25 @@ class Density:
 
     def through(self, a: NDArray) -> "Density":
         """The density with other slopes at the same centres."""
-        return Density(self.intervals, self.system, a)
+        return type(self)(self.intervals, self.system, a)
+
+    def curve(self, values: NDArray) -> Callable[[NDArray], NDArray]:
+        """A function of E, through values[…, interval]."""
+        return spline(self.intervals, values)
+
+    def thinnings(self) -> list[NDArray]:
+        """Ways to drop every other interval, which show what the spline misses."""
+        count = len(self.intervals)
+        return [np.union1d(np.arange(parity, count, 2), [0, count - 1]) for parity in (0, 1)]
+
+    def quadrature(self) -> Quadrature:
+        """Fine enough for P_β at every β."""
+        lengths = np.diff(self.knots)
+        panels = np.ceil(np.maximum(self.peak_widths(), 64 / len(lengths))).astype(int)
+        widths = np.repeat(lengths / panels, panels)[:, None]
+        ends = self.knots[0] + np.cumsum(widths)[:, None]
+        energy = ends + widths * (_PANEL_NODES - 1) / 2
+        return Quadrature(energy.ravel(), (widths * _PANEL_WEIGHTS / 2).ravel())
 
     def sharpened(self, steps: int = 1) -> "Density":
         """The density whose slopes intervals of finite width would measure as these, â.
@@ -101,7 +138,7 @@ class Density:
         """An observable at the centres, from its means[…, interval] under p(x); as `sharpened`."""
         values, (energies, kernel) = means, self._window(np.ones_like(_PARABOLA))
         for _ in range(steps):
-            values = values + means - _smeared(spline(self.intervals, values), energies, kernel)
+            values = values + means - _smeared(self.curve(values), energies, kernel)
         return values
 
     def _window(self, shape: NDArray) -> tuple[NDArray, NDArray]:
@@ -127,19 +164,3 @@ def _centred(log_p: NDArray, x: NDArray) -> NDArray:
             break
         log_p = log_p - np.clip(mean / spread, -1, 1) * x / spread
     return p
-
-
-class Quadrature:
-    """Points and weights for sums over E, fine enough for this density's P_β at every β."""
-
-    def __init__(self, density: Density) -> None:
-        knots, lengths = density.knots, np.diff(density.knots)
-        panels = np.maximum(density.peak_widths(), 64 / len(lengths))
-        panels = np.ceil(panels).astype(int)
-        widths = np.repeat(lengths / panels, panels)[:, None]
-        ends = knots[0] + np.cumsum(widths)[:, None]
-        self.energy = (ends + widths * (_PANEL_NODES - 1) / 2).ravel()
-        self.width = (widths * _PANEL_WEIGHTS / 2).ravel()
-
-    def spectrum(self, density: Density) -> Spectrum:
-        return Spectrum(self.energy, self.width, density.log_rho(self.energy), density.system.terms)

@@ -57,6 +57,15 @@ class IntervalTable:
 
 
 @dataclass(frozen=True)
+class LevelTable:
+    """Lists by rising energy e = E/N, for the levels that were seen."""
+
+    energy: list[float]
+    log_rho: list[float | None]
+    log_rho_error: list[float | None]
+
+
+@dataclass(frozen=True)
 class Verdict:
     check: str
     passed: bool
@@ -78,6 +87,9 @@ class Budget:
 class Results:
     repeats: int
     intervals: IntervalTable
+    levels: LevelTable | None = None
+    normalised: bool = False  # whether ln ρ, entropy and free energy have no unknown constant
+    tunnelling_time: Estimate | None = None
     specific_heat_peak: Point | None = None
     binder_minimum: Point | None = None
     equal_height: Point | None = None

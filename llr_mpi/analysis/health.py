@@ -17,10 +17,13 @@ HALF = BLOCKS // 2
 
 
 def checks(averages: Averages, theory: Theory) -> list[Check]:
+    """For LLR. With levels, a only steers the chains, and their histograms show if it fails."""
+    if theory.levels:
+        return [drift(averages.slopes, LONGER), autocorrelation(averages), error_scaling(averages)]
     return [
         stuck(averages),
         at_the_walls(averages),
-        drift(averages),
+        drift(averages.slopes, LONGER),
         autocorrelation(averages),
         error_scaling(averages),
         frozen_flux(averages, theory),
@@ -81,10 +84,10 @@ def drifting(slopes: NDArray) -> NDArray[np.bool_]:
     return groups_away_from_zero(deviations, contrasts, (HALF - 1) * len(slopes))
 
 
-def drift(averages: Averages) -> Check:
-    change, variance = _early_less_late(averages.slopes.mean(axis=-1), HALF)
+def drift(slopes: NDArray, remedy: str) -> Check:
+    change, variance = _early_less_late(slopes.mean(axis=-1), HALF)
     figure = f"a in the first half less the last is {change:+.1e} ± {variance**0.5:.1e}, on average"
-    return Check("drift", "a drift of a", drifting(averages.slopes), LONGER, figure)
+    return Check("drift", "a drift of a", drifting(slopes), remedy, figure)
 
 
 def _pooled(values: NDArray) -> tuple[NDArray, int]:

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from llr_mpi.analysis import reweighting
 from llr_mpi.analysis.bootstrap import RESAMPLES, Bootstrap
-from llr_mpi.analysis.density import FEWEST_INTERVALS, Density
+from llr_mpi.analysis.density import FEWEST_INTERVALS
 from llr_mpi.analysis.estimates import Coupling, Microcanonical, Results, Verdict
 from llr_mpi.analysis.judge import Judge, Withheld
 from llr_mpi.analysis.slopes import Slopes
-from llr_mpi.analysis.table import interval_table, too_wide
+from llr_mpi.analysis.table import interval_table, level_table, too_wide
 from llr_mpi.analysis.tails import Tails
 from llr_mpi.analysis.transition import add_transition
 from llr_mpi.errors import InputError
@@ -30,13 +30,7 @@ class Analysis:
     ) -> None:
         self.slopes, self._correct_width, self._resamples = slopes, correct_width, resamples
         self.samples: dict[str, NDArray] = {}  # the resamples behind the latest `results`
-        self.obstacle = ""
-        if len(slopes.intervals) < FEWEST_INTERVALS:
-            self.obstacle = f"a(E) takes at least {FEWEST_INTERVALS} intervals"
-        elif not np.isfinite(slopes.a).all():
-            self.obstacle = "some chains have no finite a"
-        elif Density(slopes.intervals, slopes.system, slopes.a).mean().peak_widths().sum() > WIDEST:
-            self.obstacle = f"the range is over {WIDEST:,} times as wide as P_β. Use a part of it"
+        self.obstacle = _obstacle(slopes)
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -55,13 +49,16 @@ class Analysis:
         """The intervals, the transition, and the estimates at these couplings and energies."""
         slopes, checks = self.slopes, list(self.slopes.checks)
         betas, energies = _numbers("beta", betas), _numbers("energy", energies)
-        if not self.obstacle and self._correct_width:
+        if not self.obstacle and self._correct_width and not slopes.counted:
             checks.append(too_wide(self.bootstrap))
         good = np.ones(len(slopes.e), bool)
         for check in checks:
             good &= ~check.where
-        table = interval_table(slopes, None if self.obstacle else self.bootstrap, good)
-        results = Results(len(slopes.a), table)
+        bootstrap = None if self.obstacle else self.bootstrap
+        results = Results(len(slopes.a), interval_table(slopes, bootstrap, good))
+        results.normalised = bool(bootstrap and bootstrap.mean.normalised and good.all())
+        if slopes.system.levels:
+            results.levels = level_table(slopes, bootstrap, good)
 
         if self.obstacle:
             names = reweighting.quantities(slopes)
@@ -76,12 +73,13 @@ class Analysis:
             results.notes, results.systematics = judge.notes, judge.budgets
             self.samples = {name: v for name, v in judge.samples.items() if " at e = " not in name}
 
+        unit = "level" if slopes.system.levels else "bin" if slopes.counted else "interval"
         for check in checks:
             results.health.append(Verdict(check.key, not check.where.any(), check.figure))
             if check.where.any():
                 results.notes.append(
-                    f"Withheld: a and ln ρ in {check.place(slopes.e)}, as there is {check.fault}. "
-                    f"{check.remedy}."
+                    f"Withheld: a and ln ρ in {check.place(slopes.e, unit)}, "
+                    f"as there is {check.fault}. {check.remedy}."
                 )
         results.notes += _on_repeats(results.repeats)
         return results
@@ -113,6 +111,19 @@ class Analysis:
         (found,) = self.bootstrap.measure([lambda s: (s.distribution(beta) / s.width)[:, shown]])
         terms = self.slopes.system.terms
         return energy[shown] / terms, terms * found.value, terms * found.error
+
+
+def _obstacle(slopes: Slopes) -> str:
+    """Why there is no density of states, if there is none."""
+    if slopes.counted:
+        return "" if len(slopes.intervals) > 2 else "fewer than three levels have been counted"
+    if len(slopes.intervals) < FEWEST_INTERVALS:
+        return f"a(E) takes at least {FEWEST_INTERVALS} intervals"
+    if not np.isfinite(slopes.a).all():
+        return "some chains have no finite a"
+    if slopes.density(slopes.a).mean().peak_widths().sum() > WIDEST:
+        return f"the range is over {WIDEST:,} times as wide as P_β. Use a part of it"
+    return ""
 
 
 def _holds(judge: Judge, beta: float) -> bool:

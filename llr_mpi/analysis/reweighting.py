@@ -1,6 +1,6 @@
 """Estimates at the couplings and energies that a user asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,22 +12,41 @@ from llr_mpi.analysis.density import Density
 from llr_mpi.analysis.estimates import Coupling, Microcanonical
 from llr_mpi.analysis.judge import Judge, Withheld
 from llr_mpi.analysis.slopes import Slopes
+from llr_mpi.models.base import System
+
+FEWEST_SAMPLES = 100
+
+
+def observed_names(observed: Iterable[str], system: System) -> list[str]:
+    plain = [name for name in observed if not name.endswith("_squared")]
+    return [*plain, *sorted(n for n, (o, _) in system.susceptibilities.items() if o in plain)]
 
 
 def quantities(slopes: Slopes) -> list[str]:
     """The names of the estimates at a coupling."""
-    observed = [name for name in slopes.observed if not name.endswith("_squared")]
-    squared = {n for n, (o, _) in slopes.system.susceptibilities.items() if o in observed}
-    return [*THERMODYNAMIC, *observed, *sorted(squared)]
+    return [*THERMODYNAMIC, *observed_names(slopes.observed, slopes.system)]
+
+
+def with_susceptibilities(means: dict[str, NDArray], system: System) -> dict[str, NDArray]:
+    return means | {
+        name: factor * (means[f"{observable}_squared"] - means[observable] ** 2)
+        for name, (observable, factor) in system.susceptibilities.items()
+        if observable in means
+    }
 
 
 def _at_coupling(spectrum: Spectrum, beta: float, slopes: Slopes) -> NDArray:
-    found = spectrum.averages(beta)
-    for name, (observable, factor) in slopes.system.susceptibilities.items():
-        if observable in found:
-            found[name] = factor * (found[f"{observable}_squared"] - found[observable] ** 2)
+    found = with_susceptibilities(spectrum.averages(beta), slopes.system)
     found |= {name: np.clip(found[name], 0, 1) for name in slopes.system.sectors if name in found}
     return np.column_stack([found[name] for name in quantities(slopes)])
+
+
+def _measured_often(judge: Judge, slopes: Slopes, beta: float) -> bool:
+    """Whether P_β holds enough measurements of the observables, in effect."""
+    if not slopes.counted:
+        return True
+    p = judge.bootstrap.quadrature.spectrum(judge.bootstrap.mean).distribution(beta)[0]
+    return bool(FEWEST_SAMPLES * np.sum(p**2 / (slopes.counted.samples + 1e-9)) < 1)
 
 
 def couplings(judge: Judge, slopes: Slopes, betas: Sequence[float]) -> list[Coupling]:
@@ -46,8 +65,13 @@ def couplings(judge: Judge, slopes: Slopes, betas: Sequence[float]) -> list[Coup
         floor = slopes.least_weight * np.isin(names, slopes.system.sectors)
         error, resolution = np.maximum(floor, (measured.error, measured.resolution))
         measured = replace(measured, error=error, resolution=resolution)
+        if not _measured_often(judge, slopes, beta):
+            judge.withhold(
+                f"the observables at β = {beta}", "they were measured too seldom. Raise sweeps"
+            )
+            labels = labels[: len(THERMODYNAMIC)]
         estimates = judge.estimates(labels, measured, estimator(judge.tails.spectrum)[0], beta)
-        found[beta] = dict(zip(names, estimates, strict=True))
+        found[beta] = dict.fromkeys(names) | dict(zip(names, estimates, strict=False))
     return [Coupling(beta, found.get(beta, dict.fromkeys(names))) for beta in betas]
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from llr_mpi.analysis.density import Density
+from llr_mpi.analysis.staircase import Staircase
 from llr_mpi.intervals import Intervals
 from llr_mpi.models.base import System
 
@@ -19,9 +21,18 @@ class Check:
     remedy: str
     figure: str = ""  # what was measured, in words
 
-    def place(self, e: NDArray) -> str:
+    def place(self, e: NDArray, unit: str = "interval") -> str:
         found = e[self.where]
-        return f"{len(found)} interval(s), from e = {found[0]:.4f} to {found[-1]:.4f}"
+        return f"{len(found)} {unit}(s), from e = {found[0]:.4f} to {found[-1]:.4f}"
+
+
+@dataclass(frozen=True)
+class Counted:
+    """What a run with histograms adds, in which each of the `Slopes.intervals` is one level."""
+
+    shown: Intervals  # where a(E) is listed
+    a: NDArray  # [repeat, shown]
+    samples: NDArray  # the measurements of the observables, for each level
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,13 @@ class Slopes:
     alternatives: dict[str, NDArray] = field(default_factory=dict)
     least_weight: float = 0.0  # the weight of one measurement, below which none is resolved
     checks: list[Check] = field(default_factory=list)
+    counted: Counted | None = None
+
+    def density(self, a: NDArray, kept: NDArray | slice = slice(None)) -> Density:
+        """The density through other slopes at the same intervals, or at those `kept`."""
+        return (Staircase if self.counted else Density)(
+            self.intervals[kept], self.system, a[:, kept]
+        )
 
     @property
     def e(self) -> NDArray:

@@ -19,6 +19,7 @@ class Unknown:
 
     edge_exponent = 0.0
     sectors = ()
+    levels = first_order = None
 
     def __init__(self, table: Table) -> None:
         e, beta = np.array(table.energy), -np.mean(table.a, axis=0)

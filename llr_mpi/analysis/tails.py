@@ -15,15 +15,16 @@ NEGLIGIBLE_WEIGHT = 1e-7
 class Tails:
     """The measured spectrum, continued to both ends of the model's own.
 
-    The continuation follows the model's rough coupling, as it is or shifted to meet the data,
-    whichever makes the tail heavier. So it also knows of a phase beyond a dip in P_β.
+    The continuation follows the model's rough coupling, shifted to meet the data. With a
+    first-order transition it is not shifted to be lighter: a phase may lie beyond a dip in P_β.
     """
 
     def __init__(self, density: Density, inside: Spectrum) -> None:
         system = self.system = density.system
         self.low, self.high = edges = density.knots[[0, -1]]
         at_edges = density.log_rho(edges)[0]
-        mismatch = -density.a[0] - system.rough_coupling(density.intervals.centre / system.terms)
+        couplings = -density.slope(density.intervals.centre)[0]
+        mismatch = couplings - system.rough_coupling(density.intervals.centre / system.terms)
         outer = max(1, len(mismatch) // 32)
         below = self._tail(self.low, -1, at_edges[0], mismatch[:outer].mean())
         above = self._tail(self.high, 1, at_edges[1], mismatch[-outer:].mean())
@@ -33,7 +34,7 @@ class Tails:
         )
         held = {n: np.interp(energy, inside.energy, v[0])[None] for n, v in inside.observed.items()}
         self.spectrum = Spectrum(energy, width, log_rho[None], system.terms, held)
-        self._couplings = np.quantile(-density.a, np.linspace(0, 1, 65))
+        self._couplings = np.quantile(couplings, np.linspace(0, 1, 65))
 
     @cached_property
     def scan(self) -> tuple[NDArray, NDArray, NDArray]:
@@ -48,7 +49,9 @@ class Tails:
         # Panels start small, as P_β may fall steeply, and grow to a fraction of its width.
         borders = length * np.linspace(0, 1, 200 + min(20000, int(8 * math.sqrt(terms)))) ** 2
         widths, energy = np.diff(borders), edge + sense * (borders[1:] + borders[:-1]) / 2
-        beta = self.system.rough_coupling(energy / terms) - sense * max(0.0, -sense * shift)
+        if self.system.first_order and sense * shift > 0:
+            shift = 0.0
+        beta = self.system.rough_coupling(energy / terms) + shift
         fall = sense * beta * widths
         return energy, widths, log_rho - np.cumsum(fall) + fall / 2
 

@@ -52,7 +52,7 @@ def _highest_heat(judge: Judge) -> tuple[float, float, list[float]]:
     maxima = np.flatnonzero((heat[1:-1] > heat[:-2]) & (heat[1:-1] >= heat[2:])) + 1
     if not len(maxima):
         raise _no_peak(judge)
-    top = maxima[np.argmax(heat[maxima])]
+    top = max(maxima, key=lambda i: (betas[i] > 0, heat[i]))  # one at β < 0 may be its mirror image
     try:
         judge.check_support(betas[top])
     except Withheld as reason:
@@ -105,7 +105,8 @@ def _point(judge: Judge, names: list[str], estimates: list[Estimate | None]) -> 
 def _phases(judge: Judge, cross_section: int | None) -> list[Estimate | None]:
     """The interface tension is ln(P_max/P_min) over twice the smallest cross-section."""
     single = Withheld("P_β has no double peak that stands out of the noise, at any β in the range")
-    peaks = DoublePeak.deepest(judge.bootstrap.spectrum())
+    levels = judge.bootstrap.mean.system.levels  # near a ground state, their ρ goes up and down
+    peaks = DoublePeak.deepest(judge.bootstrap.spectrum(), 3 * levels.jump if levels else 0)
     if not peaks:
         raise single
     # Noise has many places in which to make a dip, and the deepest was chosen.

@@ -9,9 +9,19 @@ from numpy.typing import NDArray
 # A chain samples exp(−aE) between two walls, and tallies x = E − centre.
 WEIGHTS = np.dtype([("a", "f8"), ("centre", "f8"), ("lower", "f8"), ("upper", "f8")])
 
-# Sums over `count` visits. `acceptance` sums the fraction of proposals that were accepted, and
-# `g` the G of the second estimate, −a = (kE + dG/dE)/G.
-TALLIES = np.dtype([(name, "f8") for name in ("count", "x", "xx", "acceptance", "g")])
+# Sums over `count` visits, of x to x⁴ and the fraction of proposals accepted. `g` sums the G of
+# U(1)'s second estimate, −a = (4E + dG/dE)/G. `crossings` counts passages between the walls.
+TALLIES = np.dtype(
+    [(name, "f8") for name in ("count", "x", "xx", "xxx", "xxxx", "acceptance", "g", "crossings")]
+)
+
+# Equal bins between a chain's walls. A tabulated weight is exp(log_weight + coupling · x) in each.
+BINS = np.dtype([("log_weight", "f8"), ("coupling", "f8"), ("visits", "f8")])
+
+# Each visit lowers its bin's log_weight by `gain`. `side` is the wall, ±1, that was last neared.
+CONTROLS = np.dtype([("bin_width", "f8"), ("gain", "f8"), ("side", "f8")])
+
+PLAIN, COUNTED, TABULATED = range(3)  # no bins; visits are counted; the bins give the weight too
 
 # `slot` says which field a chain holds, so that a swap within a rank moves no lattice.
 # `walker` is the interval in which that configuration started.
@@ -26,6 +36,11 @@ class Batch:
     state: NDArray
     first: int
 
+    @classmethod
+    def of(cls, fields: NDArray, chains: range, energy: float) -> "Batch":
+        state = np.array([(energy, *pair) for pair in enumerate(chains)], STATE)
+        return cls(fields, state, chains.start)
+
     def __len__(self) -> int:
         return len(self.state)
 
@@ -37,6 +52,36 @@ class Batch:
         return self.fields[self.state["slot"][chain]]
 
 
+@dataclass(frozen=True)
+class Tables:
+    """`bins[chain, bin]` and `controls[chain]`, and which use is made of them."""
+
+    kind: int
+    bins: NDArray
+    controls: NDArray
+
+    def __getitem__(self, part: slice) -> "Tables":
+        return Tables(self.kind, self.bins[part], self.controls[part])
+
+    @property
+    def weighing(self) -> tuple[NDArray, NDArray]:
+        """The bins and controls if they give the weight, and otherwise empty ones."""
+        tables = self if self.kind == TABULATED else NO_TABLES
+        return tables.bins, tables.controls
+
+
+NO_TABLES = Tables(PLAIN, np.zeros((0, 1), BINS), np.zeros(0, CONTROLS))
+
+
+@dataclass(frozen=True)
+class Moves:
+    """The job's choice of updates."""
+
+    update: str = "metropolis"
+    order: str = "fixed"
+    overrelaxation: int = 0
+
+
 class Model(Protocol):
     """The compiled half of a model. Its `Theory` is the half that needs no compiler."""
 
@@ -44,14 +89,23 @@ class Model(Protocol):
         """One ordered configuration for each chain."""
 
     def advance(
-        self, batch: Batch, weights: NDArray, tallies: NDArray, key: int, round_: int, sweeps: int
+        self,
+        batch: Batch,
+        weights: NDArray,
+        tallies: NDArray,
+        key: int,
+        round_: int,
+        sweeps: int,
+        tables: Tables = NO_TABLES,
     ) -> None:
         """Sweep every chain, without the GIL, and add to its tallies.
 
         A chain outside its walls accepts only moves that bring it no further from them.
         """
 
-    def survey(self, batch: Batch, weights: NDArray, key: int, round_: int) -> dict[str, NDArray]:
+    def survey(
+        self, batch: Batch, weights: NDArray, key: int, round_: int, tables: Tables = NO_TABLES
+    ) -> dict[str, NDArray]:
         """Recompute E, try the model's global moves, and return a measurement for each chain."""
 
     def measure(self, batch: Batch) -> dict[str, NDArray]:
@@ -62,6 +116,32 @@ class Model(Protocol):
 
     def restore(self, batch: Batch, chain: int, configuration: NDArray) -> None:
         """Replace a configuration. Its energy is the caller's to set."""
+
+
+@dataclass(frozen=True)
+class Levels:
+    """E is N less a multiple of `spacing`. Near the ends of the spectrum some are missing."""
+
+    spacing: int
+    jump: int  # the most by which one update changes E
+    log_states: float  # ln Σρ
+    log_ground_states: float  # ln ρ(N)
+    bulk: tuple[float, float]  # the energies E between which all but 1e-12 of the states lie
+
+
+@dataclass(frozen=True)
+class FirstOrder:
+    """Between the couplings `low` and `high`, in modulus, both phases may have weight."""
+
+    low: float
+    high: float
+    latent_heat: float  # in e; roughly, and rather too small
+
+    @classmethod
+    def near(cls, low: float, high: float, latent_heat: float, terms: int) -> "FirstOrder":
+        """From bounds on β_c. The phases' weights go as exp(βΔE)."""
+        reach = min(10 / (latent_heat * terms), 0.15 * high)
+        return cls(low - reach, high + reach, latent_heat)
 
 
 class System(Protocol):
@@ -78,6 +158,14 @@ class System(Protocol):
     @property
     def edge_exponent(self) -> float:
         """The power of the distance with which ρ vanishes at each end of the spectrum."""
+
+    @property
+    def levels(self) -> Levels | None:
+        """The discrete spectrum, or None if E is continuous."""
+
+    @property
+    def first_order(self) -> FirstOrder | None:
+        """The first-order transition, if there is one."""
 
     @property
     def cross_section(self) -> int | None:
@@ -103,6 +191,18 @@ class Theory(System, Protocol):
         """The number of links or spins, and so of updates in a sweep."""
 
     @property
+    def disordered_energy(self) -> float:
+        """The mean e at β = 0."""
+
+    @property
+    def largest_coupling(self) -> float:
+        """The greatest |β| that single precision can sample."""
+
+    @property
+    def moves(self) -> Moves:
+        """The default updates."""
+
+    @property
     def field_bytes(self) -> int:
         """The memory that one configuration takes."""
 
@@ -110,8 +210,11 @@ class Theory(System, Protocol):
     def narrowest(self) -> float:
         """The least half width Δ, in E, in which a chain still moves."""
 
-    def check_range(self, low: float, high: float) -> None:
-        """Raise ValueError, with the reason, if these energies cannot be sampled."""
+    def bin_width(self, low: float, high: float) -> float:
+        """A width in E for histograms of this range, in which no P_β has any structure."""
+
+    def check_moves(self, moves: Moves) -> None:
+        """Raise ValueError, with the key and the reason, if the model has no such updates."""
 
     def ordered(self, e: float) -> NDArray:
         """The cold start for energy e: the ground state on its side, as `Model.export` gives it.
@@ -131,5 +234,5 @@ class Theory(System, Protocol):
     def frozen(self, e: NDArray, means: dict[str, NDArray]) -> NDArray[np.bool_]:
         """[repeat, interval]: whether these time-averaged measurements show a frozen sector."""
 
-    def model(self, overrelaxation: int) -> Model:
+    def model(self, moves: Moves) -> Model:
         """Import the compiler and build the kernels."""

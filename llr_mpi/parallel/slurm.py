@@ -17,6 +17,7 @@ from llr_mpi.job import Job
 from llr_mpi.jobfile import JobSource, load_job
 from llr_mpi.storage import files
 from llr_mpi.storage.folder import Folder
+from llr_mpi.weights import with_weights
 
 ANALYSIS_MINUTES = 30
 
@@ -35,6 +36,7 @@ def submit(job: JobSource, out: str | os.PathLike[str], *, dry_run: bool = False
             f"slurm, ranks: a task can use {useful}, one for each interval and repeat, not "
             f"{valid.slurm.ranks}. Lower ranks, or raise repeats_per_task"
         )
+    valid = with_weights(valid, folder)
     folder.admit(valid)
     todo = folder.unfinished(valid, range(valid.repeats))
     if not todo:

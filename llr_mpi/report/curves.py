@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from llr_mpi.analysis.estimates import Coupling, Results
 from llr_mpi.analysis.reweighting import at_energies
-from llr_mpi.results import Run
+from llr_mpi.results import CanonicalRun, Run
 from llr_mpi.storage import files
 
 Curve = tuple[NDArray, NDArray, NDArray]  # x, y and the error of y; NaN where withheld
@@ -18,8 +18,10 @@ HISTORY_POINTS = 1000
 
 
 @dataclass
-class Curves:
-    run: Run
+class Points:
+    """Of any run. A canonical one has no more than this."""
+
+    run: Run | CanonicalRun
     label: str
 
     @cached_property
@@ -28,10 +30,33 @@ class Curves:
 
     @cached_property
     def couplings(self) -> list[Coupling]:
-        if self.run.obstacle:
-            return []
-        quick = Run(self.run.slopes, self.run.source, resamples=CURVE_RESAMPLES)
-        return quick.couplings(quick.supported_couplings(60))
+        return self.results.couplings
+
+    def at(self, betas: list[float]) -> list[Coupling]:
+        return self.run.results(betas).couplings
+
+    def canonical(self, name: str) -> Curve:
+        found = [(c.beta, c.estimates.get(name)) for c in self.couplings]
+        rows = [(beta, e.value, e.error) if e else (beta, None, None) for beta, e in found]
+        beta, value, error = np.array(rows, float).reshape(-1, 3).T
+        return beta, value, error
+
+
+class Curves(Points):
+    """Of a run with a density of states."""
+
+    run: Run
+
+    @cached_property
+    def _quick(self) -> Run:
+        return Run(self.run.slopes, self.run.source, resamples=CURVE_RESAMPLES)
+
+    @cached_property
+    def couplings(self) -> list[Coupling]:
+        return [] if self.run.obstacle else self.at(self._quick.supported_couplings(60))
+
+    def at(self, betas: list[float]) -> list[Coupling]:
+        return [] if self.run.obstacle else self._quick.couplings(betas)
 
     @cached_property
     def special_beta(self) -> float | None:
@@ -39,12 +64,6 @@ class Curves:
         point = self.results.equal_height or self.results.specific_heat_peak
         held = [c.beta for c in self.couplings if c.energy]
         return point.beta.value if point else held[len(held) // 2] if held else None
-
-    def canonical(self, name: str) -> Curve:
-        found = [(c.beta, c.estimates.get(name)) for c in self.couplings]
-        rows = [(beta, e.value, e.error) if e else (beta, None, None) for beta, e in found]
-        beta, value, error = np.array(rows, float).reshape(-1, 3).T
-        return beta, value, error
 
     def column(self, name: str) -> Curve:
         table = vars(self.results.intervals)

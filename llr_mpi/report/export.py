@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from llr_mpi.analysis.estimates import Coupling, Estimate, Results
 from llr_mpi.analysis.reweighting import quantities
 from llr_mpi.errors import InputError
 from llr_mpi.observables import configuration
 from llr_mpi.report.summary import with_error
-from llr_mpi.results import Run, load
+from llr_mpi.results import Run, Source, load
 from llr_mpi.storage import files
 
 LATEX = {
@@ -44,10 +45,28 @@ def export(
     """
     run = load(folder)
     results, home = run.results(betas), Path(out or Path(folder) / "export")
-    table, transition = asdict(results.intervals), results.transition()
-    curve = results.couplings if betas or run.obstacle else run.couplings(run.supported_couplings())
     texts = {
-        "intervals.csv": _csv(table, zip(*table.values(), strict=True)),
+        "bootstrap.csv": _bootstrap(run.samples),
+        "notes.txt": "".join(f"{note}\n" for note in results.notes),
+    }
+    if isinstance(run, Run):
+        texts |= _of_the_density(run, results)
+    else:
+        texts["canonical.csv"] = _canonical([*run.names, "tau"], results.couplings)
+    files.write_output(home, {name: text.encode() for name, text in texts.items()})
+    if configurations:
+        _configurations(run.source, home)
+    if betas:
+        results.require_answers()
+    return home
+
+
+def _of_the_density(run: Run, results: Results) -> dict[str, str]:
+    transition, curve = results.transition(), results.couplings
+    if not curve and not run.obstacle:
+        curve = run.couplings(run.supported_couplings())
+    texts = {
+        "intervals.csv": _columns(asdict(results.intervals)),
         "slopes.csv": _csv(["repeat", "energy", "a"], _slope_rows(run)),
         "transition.csv": _csv(
             ["quantity", "value", "error"], ([n, *_pair(e)] for n, e in transition.items())
@@ -56,15 +75,13 @@ def export(
         "distribution.csv": _csv(
             ["beta", "energy", "p", "p_error"], _distribution_rows(run, results)
         ),
-        "bootstrap.csv": _bootstrap(run),
         "transition.tex": _latex(transition),
-        "notes.txt": "".join(f"{note}\n" for note in results.notes),
     }
-    files.write_output(home, {name: text.encode() for name, text in texts.items()})
-    if configurations:
-        _configurations(run, home)
-    results.require_answers()
-    return home
+    return texts | ({"levels.csv": _columns(asdict(results.levels))} if results.levels else {})
+
+
+def _columns(table: dict[str, list[Any]]) -> str:
+    return _csv(table, zip(*table.values(), strict=True))
 
 
 def _csv(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
@@ -79,9 +96,11 @@ def _pair(estimate: Estimate | None) -> tuple[float | None, float | None]:
 
 def _slope_rows(run: Run) -> Iterable[tuple[int, float, float]]:
     """Each repeat's a, corrected for the width where that can be done. `import` reads this."""
-    a = run.slopes.a if run.obstacle else run.bootstrap.repeats.a
+    e, a = run.slopes.e, run.slopes.a if run.obstacle else run.bootstrap.repeats.a
+    if counted := run.slopes.counted:
+        e, a = counted.shown.centre / run.slopes.system.terms, counted.a
     for repeat, row in enumerate(a.tolist()):
-        yield from ((repeat, *point) for point in zip(run.slopes.e.tolist(), row, strict=True))
+        yield from ((repeat, *point) for point in zip(e.tolist(), row, strict=True))
 
 
 def _canonical(names: list[str], couplings: list[Coupling]) -> str:
@@ -99,11 +118,13 @@ def _distribution_rows(run: Run, results: Results) -> Iterable[list[float | None
             yield [beta, e, p, error if np.isfinite(error) else None]
 
 
-def _bootstrap(run: Run) -> str:
+def _bootstrap(samples: dict[str, NDArray]) -> str:
     """One row for each resample. All columns share the draws, so correlations are kept."""
-    header = [name.replace(" at β = ", "@") for name in run.samples]
-    rows = np.transpose(list(run.samples.values())).tolist() if len(run.slopes.a) > 1 else []
-    return _csv(header, rows)
+    header, rows = (
+        [name.replace(" at β = ", "@") for name in samples],
+        np.transpose([*samples.values()]),
+    )
+    return _csv(header, [] if np.isnan(rows).all() else rows.tolist())
 
 
 def _latex(transition: dict[str, Estimate | None]) -> str:
@@ -112,12 +133,12 @@ def _latex(transition: dict[str, Estimate | None]) -> str:
     return "\n".join([r"\begin{tabular}{lr}", r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
 
 
-def _configurations(run: Run, home: Path) -> None:
-    if not run.source.job:
+def _configurations(source: Source, home: Path) -> None:
+    if not source.job:
         raise InputError("an imported table has no configurations")
-    folder = run.source.folder
+    folder = source.folder
     for repeat in folder.stored_repeats():
-        for interval in range(len(run.slopes.intervals)):
+        for interval in range(len(source.job.grid())):
             content = io.BytesIO()
             np.save(content, configuration(folder.path, repeat, interval))
             name = f"repeat-{repeat:04d}-interval-{interval:04d}.npy"

@@ -13,8 +13,9 @@ from numpy.polynomial.polynomial import polyval
 
 from llr_mpi.errors import InputError
 from llr_mpi.extrapolation import LABELS, Extrapolation, extrapolate_runs
-from llr_mpi.report.curves import Curve, Curves
-from llr_mpi.results import load
+from llr_mpi.report.curves import Curve, Curves, Points
+from llr_mpi.report.pulls import Pull, pulls_of
+from llr_mpi.results import Run, load
 
 STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -36,6 +37,9 @@ AGAINST_BETA = {
     "monopole_density": "monopole density",
     "polyakov_loop": r"Polyakov loop $\langle |P| \rangle$",
     "polyakov_susceptibility": r"Polyakov susceptibility $\chi_P$",
+    "magnetisation": r"magnetisation $\langle |m| \rangle$",
+    "magnetic_susceptibility": r"susceptibility $\chi$",
+    "tau": r"$\tau$ of $E$, in sweeps",
     "flux_sector_0": "weight of the sector with no flux",
 }
 
@@ -43,31 +47,40 @@ AGAINST_BETA = {
 def figures(*folders: str | os.PathLike[str]) -> dict[str, Figure]:
     """The report's figures, by name. Several runs share each plot."""
     runs = curves_of(folders)
-    return draw(runs, scaling_of(runs))
+    return draw(runs, scaling_of(runs), pulls_of(runs))
 
 
-def curves_of(folders: Sequence[str | os.PathLike[str]]) -> list[Curves]:
+def curves_of(folders: Sequence[str | os.PathLike[str]]) -> list[Points]:
     runs = [load(folder) for folder in folders]
     titles = Counter(run.source.title for run in runs)
     names = [
         f" ({r.source.folder.path.absolute().name})" * (titles[r.source.title] > 1) for r in runs
     ]
-    return [Curves(run, run.source.title + name) for run, name in zip(runs, names, strict=True)]
+    return [
+        (Curves if isinstance(run, Run) else Points)(run, run.source.title + name)
+        for run, name in zip(runs, names, strict=True)
+    ]
 
 
-def scaling_of(runs: list[Curves]) -> Extrapolation | None:
+def scaling_of(runs: list[Points]) -> Extrapolation | None:
     """The fits, if the runs are a series of volumes or of widths."""
     try:
-        return extrapolate_runs([r.run for r in runs], [r.results for r in runs])
+        return extrapolate_runs([r.run.with_density() for r in runs], [r.results for r in runs])
     except InputError:
         return None
 
 
-def draw(runs: list[Curves], scaling: Extrapolation | None) -> dict[str, Figure]:
+def draw(runs: list[Points], scaling: Extrapolation | None, pulls: list[Pull]) -> dict[str, Figure]:
     """A figure with nothing to show is left out."""
     drawn = {}
     with matplotlib.rc_context(STYLE):
-        for name, axes in (*_thermodynamics(runs), *_chains(runs), *_scaling(scaling)):
+        for name, axes in (
+            *_against_beta(runs),
+            *_pulls(runs, pulls),
+            *_densities(runs),
+            *_chains(runs),
+            *_scaling(scaling),
+        ):
             if axes.has_data() and isinstance(axes.figure, Figure):
                 if len(axes.get_legend_handles_labels()[0]):
                     for text in axes.legend(fontsize=7).get_texts():
@@ -89,7 +102,12 @@ def _band(axes: Axes, curve: Curve, label: str, index: int) -> None:
         axes.fill_between(x, y - error, y + error, color=f"C{index}", alpha=0.3, linewidth=0)
 
 
-def _thermodynamics(runs: list[Curves]) -> Iterator[tuple[str, Axes]]:
+def _points(axes: Axes, curve: Curve, label: str, index: int) -> None:
+    if np.isfinite(curve[1]).any():
+        axes.errorbar(*curve, fmt="o", markersize=2, capsize=1.5, label=label, color=f"C{index}")
+
+
+def _against_beta(runs: list[Points]) -> Iterator[tuple[str, Axes]]:
     own = {
         name: name.replace("_", " ")
         for r in runs
@@ -99,16 +117,36 @@ def _thermodynamics(runs: list[Curves]) -> Iterator[tuple[str, Axes]]:
     for name, title in (AGAINST_BETA | {f"own_{n}": t for n, t in own.items()}).items():
         axes = _axes(BETA, title)
         for i, run in enumerate(runs):
-            _band(axes, run.canonical(name.removeprefix("own_")), run.label, i)
+            show = _band if isinstance(run, Curves) else _points
+            show(axes, run.canonical(name.removeprefix("own_")), run.label, i)
         yield name, axes
 
+
+def _pulls(runs: list[Points], pulls: list[Pull]) -> Iterator[tuple[str, Axes]]:
+    for name in ("energy", "specific_heat"):
+        axes = _axes(BETA, f"pull of {AGAINST_BETA[name]}")
+        for i, run in enumerate(runs):
+            if own := [p for p in pulls if p.run is run and p.quantity == name]:
+                beta, pull = np.array([(p.beta, p.pull) for p in own]).T
+                axes.plot(beta, pull, "o", markersize=2.5, color=f"C{i}", label=run.label)
+        if axes.has_data():
+            axes.axhspan(-1, 1, color="0.9", linewidth=0)
+            axes.set_ylim(np.array([-1, 1.3]) * max(4, *np.abs(axes.get_ylim())))
+        yield f"pulls_{name}", axes
+
+
+def _densities(runs: list[Points]) -> Iterator[tuple[str, Axes]]:
     distribution, slope = (
         _axes(ENERGY, r"$P_\beta(e)$"),
         _axes(ENERGY, r"$-a = -\mathrm{d}\ln\rho/\mathrm{d}E$"),
     )
-    log_rho = _axes(ENERGY, r"$\ln\rho\,/\,N$, up to a constant")
+    log_rho = _axes(
+        ENERGY, r"$\ln\rho\,/\,N$" + ", up to a constant" * (not runs[0].results.normalised)
+    )
     tail = _axes(r"$\beta = -a(e)$", "free energy $-\\ln\\rho - \\beta E$, less a line")
     for i, run in enumerate(runs):
+        if not isinstance(run, Curves):
+            continue
         if (beta := run.special_beta) is not None:
             _band(distribution, run.run.distribution(beta), f"{run.label}, β = {beta:.6g}", i)
         e, a, error = run.column("a")
@@ -128,15 +166,22 @@ def _thermodynamics(runs: list[Curves]) -> Iterator[tuple[str, Axes]]:
     }.items()
 
 
-def _chains(runs: list[Curves]) -> Iterator[tuple[str, Axes]]:
+def _chains(runs: list[Points]) -> Iterator[tuple[str, Axes]]:
     for number, run in enumerate(runs, 1):
-        if not run.run.source.job:
+        if not (isinstance(run, Curves) and (job := run.run.source.job)):
             continue
-        slopes, suffix = run.run.slopes, f"_{number}" * (len(runs) > 1)
-        repeats, middle = run.run.source.folder.stored_repeats(), len(slopes.e) // 2
+        e, suffix = job.grid().centre / job.theory().terms, f"_{number}" * (len(runs) > 1)
+        repeats, middle = run.run.source.folder.stored_repeats(), len(e) // 2
         time = "iterations since thermalisation"
+        if job.flat:
+            axes = _axes(time, "$e$ of the middle chain")
+            iteration, energy = run.history("energy", repeats[0], middle)
+            axes.plot(iteration, energy / job.theory().terms, linewidth=0.5)
+            axes.set_title(run.label, parse_math=False, fontsize=8)
+            yield f"tunnelling{suffix}", axes
+            continue
 
-        axes = _axes(time, f"$-a$ at $e$ = {slopes.e[middle]:.4f}, for each repeat")
+        axes = _axes(time, f"$-a$ at $e$ = {e[middle]:.4f}, for each repeat")
         for repeat in repeats[:20]:
             iteration, a = run.history("a", repeat, middle)
             axes.plot(iteration, -a, linewidth=0.5)
@@ -146,8 +191,8 @@ def _chains(runs: list[Curves]) -> Iterator[tuple[str, Axes]]:
 
         axes = _axes(time, "$e$ of five configurations")
         iteration, walker = run.history("walker", repeats[0], slice(None))
-        for start in np.unique(np.linspace(0, len(slopes.e) - 1, 5).astype(int)):
-            axes.plot(iteration, slopes.e[np.argmax(walker == start, axis=1)], linewidth=0.6)
+        for start in np.unique(np.linspace(0, len(e) - 1, 5).astype(int)):
+            axes.plot(iteration, e[np.argmax(walker == start, axis=1)], linewidth=0.6)
         axes.set_title(run.label, parse_math=False, fontsize=8)
         yield f"paths{suffix}", axes
 

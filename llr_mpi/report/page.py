@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from llr_mpi.analysis.estimates import TRANSITION
 from llr_mpi.errors import InputError
-from llr_mpi.report import figures, limits, summary
+from llr_mpi.report import figures, limits, pulls, summary
 from llr_mpi.storage import files
 
 
@@ -23,7 +23,8 @@ def write_report(
         raise InputError("a report needs the folder of a run")
     runs, home = figures.curves_of(folders), Path(out or folders[0])
     scaling = figures.scaling_of(runs)
-    drawn = figures.draw(runs, scaling)
+    compared = pulls.pulls_of(runs)
+    drawn = figures.draw(runs, scaling, compared)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("llr_mpi.report", "."),
         autoescape=True,
@@ -37,6 +38,7 @@ def write_report(
         runs=runs,
         transition=[["", *(run.label for run in runs)], *transition],
         scaling=scaling,
+        pulls=pulls.rows(compared),
         images={n: base64.b64encode(_rendered(f, "svg")).decode() for n, f in drawn.items()},
         summary=summary,
         limits=limits,

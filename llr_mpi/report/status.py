@@ -42,5 +42,7 @@ def describe(status: Status) -> str:
         f"{key.replace('_', ' ') + ':':<18}{verdict}" for key, verdict in status.checks.items()
     )
     if not status.checks:
-        lines.append("The checks for drift and frozen flux need more iterations.")
+        lines.append(
+            "No checks yet: they need more iterations, and in a canonical run `analyze` makes them."
+        )
     return "\n".join([*lines, "", *map(paragraph, status.advice)])

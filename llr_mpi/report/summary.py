@@ -4,9 +4,9 @@ import math
 import textwrap
 from collections.abc import Mapping
 
-from llr_mpi.analysis.estimates import TRANSITION, Estimate, IntervalTable, Results
+from llr_mpi.analysis.estimates import TRANSITION, Estimate, IntervalTable, LevelTable, Results
 
-TABLE_ROWS = 12
+TABLE_ROWS, LEVEL_ROWS = 12, 200
 BUDGETED = {*TRANSITION, "energy", "specific_heat"}
 
 
@@ -41,10 +41,19 @@ def _table(table: IntervalTable, every_interval: bool) -> list[str]:
     return lines
 
 
+def _levels(table: LevelTable, normalised: bool, wanted: bool) -> list[str]:
+    constant = "normalised to the number of states" if normalised else "up to a constant"
+    title = f"ln ρ of {len(table.energy)} levels, {constant}"
+    if not wanted or len(table.energy) > LEVEL_ROWS:
+        return [f"{title}; `analyze --json` and `export` list them"]
+    rows = zip(table.energy, map(with_error, table.log_rho, table.log_rho_error), strict=True)
+    return [title, *(f"{e:10.6f}  {log_rho:>18}" for e, log_rho in rows)]
+
+
 def heading(results: Results) -> str:
-    text = (
-        f"{results.title}: {len(results.intervals.energy)} intervals, {results.repeats} repeat(s)"
-    )
+    llr = not results.job or results.job["method"] == "llr"
+    intervals = f"{len(results.intervals.energy)} intervals, " * llr
+    text = f"{results.title}: {intervals}{results.repeats} repeat(s)"
     if results.cpu_seconds:
         text += f", {results.updates:.3g} updates, {results.cpu_seconds:.0f} CPU-seconds"
     return text
@@ -70,29 +79,35 @@ def columns(rows: list[list[str]]) -> list[str]:
     ]
 
 
-def _estimates(title: str, estimates: Mapping[str, Estimate | None]) -> list[str]:
+def _estimates(
+    title: str, estimates: Mapping[str, Estimate | None], normalised: bool = False
+) -> list[str]:
     lines = ["", title]
     for name, estimate in estimates.items():
         label = TRANSITION.get(name, name.replace("_", " "))
-        constant = "  (up to a constant)" if estimate and name in ("free_energy", "entropy") else ""
+        relative = estimate and not normalised and name in ("free_energy", "entropy")
+        constant = "  (up to a constant)" if relative else "  sweeps" * (name == "tau")
         lines.append(f"  {label:<29} {estimate_text(estimate)}{constant}")
     return lines if any(estimates.values()) else ["", f"{title}: withheld"]
 
 
 def summary(results: Results, every_interval: bool) -> str:
-    lines = [heading(results), "", *_table(results.intervals, every_interval)]
+    lines = [heading(results)]
+    if results.intervals.energy:
+        lines += ["", *_table(results.intervals, every_interval)]
+    if results.levels:
+        lines += ["", *_levels(results.levels, results.normalised, every_interval)]
     if results.health:
         lines += ["", "Health"]
     for v in results.health:
-        lines.append(
-            f"  {v.check.replace('_', ' '):<16} {'ok' if v.passed else 'FAILED':<7}{v.figure}"
-        )
+        verdict = "ok" if v.passed else "FAILED"
+        lines.append(f"  {v.check.replace('_', ' '):<16} {verdict:<7}{v.figure}".rstrip())
     if budgets := budget_rows(results):
         lines += ["", "Errors, and the shift from each systematic effect", *columns(budgets)]
     for m in results.microcanonical:
         found = {"beta": m.beta, "entropy": m.entropy, "free_energy": m.free_energy}
-        lines += _estimates(f"At e = {m.energy}", found)
+        lines += _estimates(f"At e = {m.energy}", found, results.normalised)
     for coupling in results.couplings:
-        lines += _estimates(f"At β = {coupling.beta}", coupling.estimates)
+        lines += _estimates(f"At β = {coupling.beta}", coupling.estimates, results.normalised)
     lines += _estimates("The transition", results.transition())
     return "\n".join([*lines, *([""] if results.notes else []), *map(paragraph, results.notes)])

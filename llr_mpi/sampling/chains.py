@@ -14,8 +14,8 @@ from llr_mpi.job import Job
 from llr_mpi.models.base import TALLIES, Model
 from llr_mpi.observables import Observable, evaluate
 from llr_mpi.parallel.world import World, block
+from llr_mpi.sampling.choice import hot_starts, method_of
 from llr_mpi.sampling.exchange import Exchange
-from llr_mpi.sampling.robbins_monro import RobbinsMonro
 from llr_mpi.schedule import Schedule
 from llr_mpi.vector.random import repeat_key
 
@@ -40,20 +40,17 @@ class Chains:
     def __init__(self, job: Job, repeat: int, place: Workplace) -> None:
         model, world, threads, meter = place.model, place.world, place.threads, place.meter
         self.model, self.meter, self.theory = model, meter, job.theory()
-        self.observables, self.hot = place.observables, job.start == "hot"
+        self.observables, self.exchanging = place.observables, not job.betas
         self.schedule, self.round, self.iteration = Schedule.of(job), 0, 0
         self.entry_key, self.key = (repeat_key(job.seed, s, repeat) for s in (ENTRY, MAIN))
 
-        grid = job.grid()
-        self.mine = world.share(len(grid))
-        intervals = grid[self.mine.start : self.mine.stop]
-        guess = -self.theory.rough_coupling(intervals.centre / self.theory.terms)
-        self.method = RobbinsMonro(intervals, guess, self.schedule.thermal)
-        self.weights, self.tallies = self.method.weights, np.zeros(len(intervals), TALLIES)
-        self.batch = model.cold(self.mine)
-        self.exchange = Exchange(world, self.batch, self.weights, self.key, meter)
+        self.mine = world.share(len(job.grid()))
+        self.method, self.hot = method_of(job, self.mine), hot_starts(job, repeat)[self.mine]
+        self.weights, self.tables = self.method.weights, self.method.tables
+        self.batch, self.tallies = model.cold(self.mine), np.zeros(len(self.mine), TALLIES)
+        self.exchange = Exchange(world, self.batch, self.weights, self.tables, self.key, meter)
 
-        blocks = (block(len(intervals), thread, threads) for thread in range(threads))
+        blocks = (block(len(self.mine), thread, threads) for thread in range(threads))
         self._parts = [slice(part.start, part.stop) for part in blocks if part]
         self._pool = ThreadPoolExecutor(threads)
 
@@ -88,10 +85,11 @@ class Chains:
         one = slice(chain, chain + 1)
         batch, weights, unused = self.batch[one], self.weights[one], np.zeros(1, TALLIES)
         lower, upper = weights["lower"][0], weights["upper"][0]
-        if self.hot or lower + upper < 0:  # the others are at e = 1 already
+        e = weights["centre"][0] / self.theory.terms
+        if self.hot[chain] or e < self.theory.disordered_energy:  # the others are at e = 1 already
             rng = np.random.default_rng([self.entry_key, self.mine[chain]])
             self.restore(
-                chain, self.theory.disordered(rng) if self.hot else self.theory.ordered(-1)
+                chain, self.theory.disordered(rng) if self.hot[chain] else self.theory.ordered(e)
             )
             self.model.measure(batch)
         for round_ in range(ENTRY_ROUNDS):
@@ -110,8 +108,9 @@ class Chains:
         self.meter.cost["updates"] += (
             len(self.mine) * self.schedule.round_sweeps * self.theory.variables
         )
-        with self.meter.timing("exchange"):
-            self.exchange(self.round)
+        if self.exchanging:
+            with self.meter.timing("exchange"):
+                self.exchange(self.round)
         self.round += 1
         if self.round < self.schedule.rounds_before(self.iteration + 1):
             return None
@@ -119,24 +118,26 @@ class Chains:
 
     def _advance(self, part: slice) -> None:
         chains = self.batch[part], self.weights[part], self.tallies[part]
-        self.model.advance(*chains, self.key, self.round, self.schedule.round_sweeps)
+        self.model.advance(
+            *chains, self.key, self.round, self.schedule.round_sweeps, self.tables[part]
+        )
 
     def _survey(self, part: slice) -> dict[str, NDArray]:
-        return self.model.survey(self.batch[part], self.weights[part], self.key, self.round)
+        return self.model.survey(
+            self.batch[part], self.weights[part], self.key, self.round, self.tables[part]
+        )
 
     def _end_iteration(self) -> dict[str, NDArray]:
-        measured = self._on_threads(self._survey)
-        record = {name: np.concatenate([part[name] for part in measured]) for name in measured[0]}
-        for name in ("x", "xx", "acceptance", "g"):
-            record[name] = self.tallies[name] / self.tallies["count"]
-        record["a"] = self.weights["a"].copy()
+        # The survey may move a configuration once it has measured it, so it comes last.
+        record = self._observe() if self.observables else {}
         record["energy"] = self.batch.state["energy"].copy()
+        measured = self._on_threads(self._survey)
+        record |= {name: np.concatenate([part[name] for part in measured]) for name in measured[0]}
+        record |= self.method.record(self.tallies)
         record["walker"] = self.batch.state["walker"].astype(np.int32)
         record["swaps"] = self.exchange.swaps.copy()
-        if self.observables:
-            record |= self._observe()
 
-        self.method.update(self.iteration, record["x"], record["xx"])
+        self.method.update(self.iteration, record)
         self.tallies[:], self.exchange.swaps[:] = 0, 0
         self.iteration += 1
         return record

@@ -162,14 +162,18 @@ class Driver:
         if self.job.keep_configurations:
             self._checkpoint()
         self._collect()
-        self.world.on_root(self._store)
+        totals = self.chains.method.totals
+        parts = self.world.gather(totals.arrays if totals else {})
+        self.world.on_root(lambda: self._store(records.join(parts, axis=0)))
 
-    def _store(self) -> None:
+    def _store(self, totals: records.Records) -> None:
         if not self._is_finished():
             schedule, journal = self.chains.schedule, self.journal
             records.write(
                 *(self.setting.folder.result_path(self.repeat), self.job),
-                *(journal.pieces(), schedule.iterations),  # it has more, if sweeps has fallen
+                # If sweeps has fallen, the journal has more. Totals cannot be cut back.
+                *(journal.pieces(), len(journal) if totals else schedule.iterations),
+                totals=totals,
                 repeat=self.repeat,
                 thermal_iterations=schedule.thermal,
                 cost=journal.cost,

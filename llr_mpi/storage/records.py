@@ -13,6 +13,7 @@ from llr_mpi.storage import files
 
 Records = dict[str, NDArray]
 
+TOTALS = "totals"
 PIECE_ROWS = 2**16  # iterations × intervals that are held in memory at once, about 5 MB
 
 
@@ -26,9 +27,18 @@ def join(parts: Iterable[Records], axis: int) -> Records:
     return {name: np.concatenate([part[name] for part in filled], axis) for name in names}
 
 
-def write(path: Path, job: Job, pieces: Iterable[Records], iterations: int, **details: Any) -> None:
-    """Store the first `iterations` records of these consecutive pieces."""
+def write(
+    path: Path,
+    job: Job,
+    pieces: Iterable[Records],
+    iterations: int,
+    totals: Records | None = None,
+    **details: Any,
+) -> None:
+    """Store the first `iterations` records of these consecutive pieces, and totals[interval, …]."""
     with files.new_hdf5(path, job, **details) as file:
+        for name, values in (totals or {}).items():
+            files.new_dataset(file, f"{TOTALS}/{name}", values[0], len(values))[...] = values
         start = 0
         for piece in pieces:
             for name, values in piece.items():
@@ -39,7 +49,11 @@ def write(path: Path, job: Job, pieces: Iterable[Records], iterations: int, **de
 
 
 def read(file: h5py.File, iterations: slice = slice(None)) -> Records:
-    return {name: dataset[iterations] for name, dataset in file.items()}
+    return {name: dataset[iterations] for name, dataset in file.items() if name != TOTALS}
+
+
+def read_totals(file: h5py.File) -> Records:
+    return read(file[TOTALS])
 
 
 def pieces(file: h5py.File) -> Iterator[Records]:

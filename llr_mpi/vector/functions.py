@@ -4,7 +4,17 @@ import math
 from typing import Any
 
 from llr_mpi.vector.compile import inline
-from llr_mpi.vector.lanes import fma, load, negative, reinterpret, store, to_floats, where
+from llr_mpi.vector.lanes import (
+    fma,
+    load,
+    negative,
+    one_lane,
+    reinterpret,
+    store,
+    to_floats,
+    total,
+    where,
+)
 
 Floats = Any  # a vector of float32; it exists in compiled code only
 Complex = tuple[Floats, Floats]
@@ -21,6 +31,12 @@ def log(x: Floats) -> Floats:
     q = s * s
     series = fma(q, fma(q, fma(q, 2 / 7, 2 / 5), 2 / 3), 2.0)
     return fma(to_floats(shifted >> 23) - 127.0, math.log(2.0), s * series)
+
+
+@inline
+def scalar_log(x: float) -> float:
+    """ln x in single precision. A call of the C library would spill every vector register."""
+    return total(log(one_lane(x)))
 
 
 @inline

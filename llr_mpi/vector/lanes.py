@@ -5,6 +5,7 @@ its shuffles from the types of its arguments. LLVM splits the vectors to fit the
 Arithmetic is IEEE with no reordering, so that results do not depend on the vector width.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -55,6 +56,14 @@ class Cuts:
     def __init__(self, cuts: tuple[int, ...]) -> None:
         self._numba_type_ = CutsType(cuts)
         self.name = "x".join(map(str, cuts))
+
+
+@functools.cache  # making a numba type takes as long as a short round
+class Constant(Cuts):
+    """A whole number that is compiled into the kernel, where `constant` reads it."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__((number,))
 
 
 register_model(CutsType)(models.OpaqueModel)
@@ -120,6 +129,7 @@ _define(operator.sub, {_FLOAT: _B.fsub})
 _define(operator.mul, {_FLOAT: _B.fmul})
 _define(operator.truediv, {_FLOAT: _B.fdiv})
 _define(operator.lt, {_FLOAT: lambda b, x, y: b.fcmp_ordered("<", x, y)}, types.boolean)
+_define(operator.eq, {_FLOAT: lambda b, x, y: b.fcmp_ordered("==", x, y)}, types.boolean)
 _define(operator.and_, {_WORD: _B.and_, types.boolean: _B.and_})
 _define(operator.or_, {_WORD: _B.or_})
 _define(operator.xor, {_WORD: _B.xor})
@@ -133,18 +143,36 @@ def negative(_: Any, v: Any) -> Any:
     return v(v), lambda _context, builder, _signature, args: builder.fneg(args[0])
 
 
+def _call(builder: Any, name: str, vector: Vector, operands: Any) -> Any:
+    shape = ir.FunctionType(vector.llvm, [vector.llvm] * len(operands))
+    full_name = f"llvm.{name}.v{vector.lanes}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, full_name), operands)
+
+
 @intrinsic
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a·b + c, rounded once on every CPU that has the instruction."""
     vector = _first_vector(a, b, c)
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        shape = ir.FunctionType(vector.llvm, [vector.llvm] * 3)
-        name = f"llvm.fmuladd.v{vector.lanes}f32"
-        function = cgutils.get_or_insert_function(builder.module, shape, name)
-        return builder.call(function, _broadcast_all(context, builder, args, signature.args))
+        operands = _broadcast_all(context, builder, args, signature.args)
+        return _call(builder, "fmuladd", vector, operands)
 
     return vector(a, b, c), codegen
+
+
+@intrinsic
+def sqrt(_: Any, v: Any) -> Any:
+    return v(v), lambda _context, builder, _signature, args: _call(builder, "sqrt", v, args)
+
+
+@intrinsic
+def any_lane(_: Any, mask: Any) -> Any:
+    def codegen(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], ir.IntType(mask.lanes))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(mask), codegen
 
 
 @intrinsic
@@ -165,6 +193,14 @@ def zeros(_: Any, cuts: Any) -> Any:
 
 
 @intrinsic
+def one_lane(_: Any, x: Any) -> Any:
+    vector = Vector(_FLOAT, (1,))
+    return vector(x), lambda context, builder, _sig, args: _broadcast(
+        context, builder, args[0], x, vector
+    )
+
+
+@intrinsic
 def dimensions(_: Any, cuts: Any) -> Any:
     """The number of directions, as a constant."""
     return types.intp(cuts), lambda context, *_: context.get_constant(types.intp, len(cuts.cuts))
@@ -174,6 +210,9 @@ def dimensions(_: Any, cuts: Any) -> Any:
 def lanes(_: Any, cuts: Any) -> Any:
     count = math.prod(cuts.cuts)
     return types.intp(cuts), lambda context, *_: context.get_constant(types.intp, count)
+
+
+constant = lanes
 
 
 @intrinsic
@@ -188,6 +227,13 @@ def to_floats(_: Any, v: Any) -> Any:
     """Words, read as signed integers, as floats."""
     floats = v.of(_FLOAT)
     return floats(v), lambda _context, builder, _sig, args: builder.sitofp(args[0], floats.llvm)
+
+
+@intrinsic
+def to_words(_: Any, v: Any) -> Any:
+    """The whole parts of floats."""
+    words = v.of(_WORD)
+    return words(v), lambda _context, builder, _sig, args: builder.fptosi(args[0], words.llvm)
 
 
 @intrinsic
@@ -236,7 +282,7 @@ def _row_pointer(context: Any, builder: Any, array: Any, args: Any, vector: Vect
 
 @intrinsic(prefer_literal=True)
 def scratch(_: Any, dtype: Any, size: Any) -> Any:
-    """Room on the stack for a constant number of elements, which `load` and `store` can use."""
+    """Room on the stack for a constant number of elements, until the function returns."""
     if not isinstance(size, types.IntegerLiteral):
         return None
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from llr_mpi.models.tiling import MAX_LANES
 from llr_mpi.vector.compile import inline
-from llr_mpi.vector.lanes import load, scratch
+from llr_mpi.vector.lanes import load, scratch, to_floats
 
 Words = Any  # a vector of uint32; it exists in compiled code only
 Generator = tuple[Words, Words, Words, Words]
 
-SWEEP, SWAP, GLOBAL_MOVE = range(3)  # the purposes
+SWEEP, SWAP, GLOBAL_MOVE, BLOCK = range(4)  # the purposes
 STATE_WORDS = 4 * MAX_LANES
 
 
@@ -61,3 +61,10 @@ def next_words(state: Generator) -> tuple[Words, Generator]:
     s2, s3 = s2 ^ s0, s3 ^ s1
     following = s0 ^ s3, s1 ^ s2, s2 ^ (s1 << 9), (s3 << 11) | (s3 >> 21)
     return ((mixed << 7) | (mixed >> 25)) + s0, following
+
+
+@inline
+def next_uniform(state: Generator) -> tuple[Any, Generator]:
+    """Floats in (0, 1]. Near 0 they are 2⁻³⁰ apart, so test a rare event with u < p."""
+    bits, state = next_words(state)
+    return to_floats((bits >> 1) | 1) * 2.0**-31, state

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from llr_mpi.models.base import TALLIES, WEIGHTS
+from llr_mpi.models.base import TALLIES, WEIGHTS, Moves
 from llr_mpi.models.u1.model import U1Model
 from llr_mpi.models.u1.theory import U1Theory
 from tests.support import reference
@@ -15,8 +15,8 @@ KEY = 12345
 class Chain:
     """One chain, in a smooth random field, with walls at ±half_width."""
 
-    def __init__(self, extents, half_width=3.0, overrelaxation=1, spread=0.35):
-        self.model = U1Model(extents, overrelaxation)
+    def __init__(self, extents, half_width=3.0, overrelaxation=1, spread=0.35, update="metropolis"):
+        self.model = U1Model(extents, Moves(update, overrelaxation=overrelaxation))
         self.batch = self.model.cold(range(1))
         self.set(np.random.default_rng(1).normal(0, spread, (*extents, len(extents))))
         centre = self.energy

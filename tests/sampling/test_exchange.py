@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from llr_mpi.models.base import STATE, WEIGHTS
+from llr_mpi.models.base import NO_TABLES, STATE, WEIGHTS
 from llr_mpi.sampling.exchange import swap_pairs
 from llr_mpi.vector.compile import entry_point
 from tests.support.statistics import limit
@@ -16,7 +16,7 @@ CHAINS = np.array([(-2.0, 1, 0, 2), (1.5, 2, 1, 3), (-1.0, 3, 2, 4), (0.5, 4, 3,
 def swap(energies, weights, round_, first=0):
     state = np.array([(energy, i, i) for i, energy in enumerate(energies)], STATE)
     swaps = np.zeros(len(state), np.int32)
-    entry_point(swap_pairs)(state, weights, swaps, np.uint64(7), first, round_)
+    entry_point(swap_pairs)(state, weights, NO_TABLES.weighing, swaps, np.uint64(7), first, round_)
     return state, swaps
 
 

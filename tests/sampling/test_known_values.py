@@ -8,9 +8,10 @@ import pytest
 import llr_mpi
 from llr_mpi.analysis.pipeline import Analysis
 from llr_mpi.models.u1.model import U1Model
-from llr_mpi.results import load_averages
+from llr_mpi.results import Repeats
 from llr_mpi.storage.folder import Folder
-from tests.support.statistics import exact_2d, limit, pull
+from llr_mpi.validation.exact import u1_plane
+from tests.support.statistics import limit, pull
 
 REPEATS = 16
 
@@ -23,13 +24,13 @@ def run(out, lattice, energy_range, intervals, sweeps, betas=(), **keys):
 
 
 def test_the_exact_solution_has_the_published_values():
-    assert exact_2d(4, 1.0) == pytest.approx((0.505196540, 0.444947321), abs=1e-9)
-    assert exact_2d(16, 2.0) == pytest.approx((0.699251927, 0.168172478), abs=1e-9)
+    assert u1_plane(4, 1.0) == pytest.approx((0.505196540, 0.444947321), abs=1e-9)
+    assert u1_plane(16, 2.0) == pytest.approx((0.699251927, 0.168172478), abs=1e-9)
 
 
 def pulls_2d(out, lattice, energy_range, intervals, beta, largest_error):
     found = run(out, lattice, energy_range, intervals, 5000, [beta]).couplings[0]
-    energy, heat = exact_2d(np.prod(lattice), beta)
+    energy, heat = u1_plane(np.prod(lattice), beta)
     assert found.energy.error < largest_error
     assert found.specific_heat.error < 0.015 * heat
     return np.abs([pull(found.energy, energy), pull(found.specific_heat, heat)])
@@ -66,7 +67,7 @@ def test_a_sampler_with_a_wrong_weight_does_not_and_is_caught(tmp_path, monkeypa
     assert results.couplings[0].energy is None
 
     unchecked = Analysis(replace(llr_mpi.load(tmp_path).slopes, checks=[])).couplings([1.0])[0]
-    assert abs(pull(unchecked.energy, exact_2d(256, 1.0)[0])) > limit(REPEATS, 8)
+    assert abs(pull(unchecked.energy, u1_plane(256, 1.0)[0])) > limit(REPEATS, 8)
 
 
 # From benchmarks/yardstick.c: β → (value, error) of each of QUANTITIES.
@@ -136,7 +137,7 @@ def test_a_hot_start_deep_in_the_ordered_phase_freezes_flux_and_is_withheld(tmp_
 def test_three_dimensions_agree_with_the_second_estimate(tmp_path):
     """Integration by parts gives −a = (4E + dG/dE)/G, with no use of the weights."""
     run(tmp_path, [8, 4, 4], [0.55, 0.65], 8, 5000)
-    averages, _ = load_averages(Folder(tmp_path), Folder(tmp_path).job())
+    averages = Repeats(Folder(tmp_path), Folder(tmp_path).job()).averages
     energy, g = averages.intervals.centre, averages.mean("g")
     second = -(4 * energy + np.gradient(g, energy, axis=1)) / g
     difference = (averages.slopes.mean(axis=1) - second).mean(axis=1)

@@ -75,7 +75,9 @@ def stored_bits(folder):
     hashes = {}
     for path in sorted(Path(folder).glob("repeat-*.h5")):
         with h5py.File(path) as file:
-            for name, data in file.items():
+            names = []
+            file.visit(names.append)
+            for name, data in ((n, file[n]) for n in names if isinstance(file[n], h5py.Dataset)):
                 hashes[path.name, name] = hashlib.sha256(data[...].tobytes()).hexdigest()
     assert hashes, f"{folder} has no finished repeat"
     return hashes

@@ -1,19 +1,15 @@
 """Links, plaquettes and staples of one configuration, in all lanes at once.
 
-A `lattice` is (field, steps, cuts). field[x, mu, part, lane] holds Re and Im of the unit
-complex number U_mu(x); `steps` and `cuts` come from the tiling.
+field[x, mu, part, lane] holds Re and Im of the unit complex number U_mu(x).
 """
 
 from typing import Any
 
-import numpy as np
-
+from llr_mpi.models.cells import Lattice, step
 from llr_mpi.models.tiling import MAX_LANES
 from llr_mpi.vector.compile import inline
 from llr_mpi.vector.functions import Complex, conj, get, plus, put, times, times_plus
 from llr_mpi.vector.lanes import across, dimensions, fence
-
-Lattice = tuple[Any, Any, Any]
 
 CORNER_FLOATS = 4 * 4 * 2 * MAX_LANES  # room for a complex vector for each (mu, nu)
 
@@ -28,13 +24,6 @@ def link(lattice: Lattice, x: int, mu: int) -> Complex:
 def set_link(lattice: Lattice, x: int, mu: int, value: Complex) -> None:
     field, _, cuts = lattice
     put(field, dimensions(cuts) * x + mu, value)
-
-
-@inline
-def step(lattice: Lattice, x: int, side: int, mu: int) -> int:
-    """From cell x to the next one ahead (side 0) or behind (side 1)."""
-    _, steps, cuts = lattice
-    return steps[np.uint64((2 * x + side) * dimensions(cuts) + mu)]
 
 
 @inline

@@ -5,7 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from llr_mpi.models.u1.links import Lattice, link, step
+from llr_mpi.models.cells import Lattice, step
+from llr_mpi.models.u1.links import link
 from llr_mpi.vector.compile import inline
 from llr_mpi.vector.functions import Floats, times
 from llr_mpi.vector.lanes import across, dimensions, lanes, load, total, where, zeros

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from llr_mpi.models.u1.links import Lattice, plaquette
+from llr_mpi.models.cells import Lattice
+from llr_mpi.models.u1.links import plaquette
 from llr_mpi.models.u1.observables import monopole_density, polyakov_loop
+from llr_mpi.models.weighting import log_ratio
 from llr_mpi.vector.compile import inline
 from llr_mpi.vector.functions import angle
 from llr_mpi.vector.lanes import dimensions, store, total
@@ -52,6 +54,7 @@ def survey(
     fields: NDArray,
     state: NDArray,
     weights: NDArray,
+    tables: tuple[NDArray, NDArray],
     measured: tuple[NDArray, NDArray, NDArray],
     room: NDArray,
     steps: NDArray,
@@ -85,7 +88,7 @@ def survey(
                 delta = sense * 2 * math.pi / area
                 gain = (math.cos(delta) - 1) * cosines - math.sin(delta) * sines
                 threshold = math.log(uniform(branch(chain_key, 2 * plane + 1)))
-                if w.lower <= energy + gain <= w.upper and threshold < -w.a * gain:
+                if threshold < log_ratio(w, tables, chain, energy, energy + gain):
                     _wind(field, sites, extents, mu, nu, delta)
                     energy += gain
                     cosines += gain

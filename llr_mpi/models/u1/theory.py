@@ -6,7 +6,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from llr_mpi.models.base import Model
+from llr_mpi.models.base import FirstOrder, Model, Moves
 from llr_mpi.models.tiling import Tiling
 
 # e → β, for each dimension. 2D inverts I₁(β)/I₀(β); 3D and 4D are from short runs at 24³ and
@@ -24,6 +24,7 @@ ROUGH_COUPLINGS = {
 }
 # fmt: on
 NEAR_TRANSITION = (0.55, 0.67)  # in 4D; wide, as small lattices shift it down
+TRANSITION, LATENT_HEAT = 1.0111, 0.0267
 ORDERED_ABOVE = 0.66
 LEAST_QUANTUM = 0.4  # among monopoles, a quantum of flux reads 0.6 to 0.85
 
@@ -32,6 +33,8 @@ class U1Theory:
     """Implements `Theory`."""
 
     sectors = tuple(f"flux_sector_{k}" for k in range(4))
+    levels, disordered_energy, largest_coupling = None, 0.0, 1000.0
+    moves = Moves(overrelaxation=1)
 
     def __init__(self, extents: tuple[int, ...]) -> None:
         self.extents, self.dimensions = extents, len(extents)
@@ -53,13 +56,17 @@ class U1Theory:
         self.spectrum = float(least), 1.0
         # Near a ground state, E is quadratic in the (d − 1)(V − 1) modes that cost energy.
         self.edge_exponent = (self.dimensions - 1) * (self.sites - 1) / 2 - 1
+        transition = FirstOrder.near(TRANSITION, TRANSITION, LATENT_HEAT, self.terms)
+        self.first_order = transition if self.dimensions == 4 else None
 
-    def check_range(self, low: float, high: float) -> None:
-        if low < self.spectrum[0] or high > self.spectrum[1]:
-            raise ValueError(
-                f"the range [{low:g}, {high:g}] is unreachable: the energy per plaquette "
-                f"lies in [{self.spectrum[0]:.6g}, 1] on this lattice"
-            )
+    def bin_width(self, low: float, high: float) -> float:
+        """A quarter of the narrowest P_β, or less: towards |e| = 1, C falls as d (1 − |e|)²."""
+        distance = np.clip(1 - max(abs(low), abs(high)), 0.02, 0.5)
+        return min(0.35 * distance * math.sqrt(self.terms), (high - low) * self.terms / 64)
+
+    def check_moves(self, moves: Moves) -> None:
+        if moves.order != "fixed":
+            raise ValueError("order: u1 is swept in a fixed order only")
 
     def rough_coupling(self, e: NDArray) -> NDArray:
         """β (1 − |e|) is what is interpolated: it tends to 1/d at weak coupling."""
@@ -105,7 +112,7 @@ class U1Theory:
         holds_flux = (np.abs(means["flux"]) > LEAST_QUANTUM).any(axis=-1)
         return holds_flux & (e > ORDERED_ABOVE) & (self.dimensions == 4)
 
-    def model(self, overrelaxation: int) -> Model:
+    def model(self, moves: Moves) -> Model:
         from llr_mpi.models.u1.model import U1Model
 
-        return U1Model(self.extents, overrelaxation)
+        return U1Model(self.extents, moves)

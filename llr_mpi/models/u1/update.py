@@ -1,4 +1,4 @@
-"""The sweeps: over-relaxation, and Metropolis under exp(−aE) between two walls.
+"""The sweeps: over-relaxation, and Metropolis or the heat bath under any weight.
 
 The four directions are written out, because a constant mu fixes the shuffles.
 """
@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from llr_mpi.models.cells import Lattice
 from llr_mpi.models.tiling import MAX_LANES
-from llr_mpi.models.u1.links import CORNER_FLOATS, Lattice, link, set_link, staple
+from llr_mpi.models.u1.heat_bath import draw_link
+from llr_mpi.models.u1.links import CORNER_FLOATS, link, set_link, staple
+from llr_mpi.models.weighting import Weight, end_sweep, keeps, sweep_weight, visit
 from llr_mpi.vector.compile import inline
 from llr_mpi.vector.functions import Complex, Floats, conj, get, log, norm, put, times
 from llr_mpi.vector.lanes import (
+    constant,
     dimensions,
     fma,
     lanes,
@@ -25,13 +29,13 @@ from llr_mpi.vector.lanes import (
     where,
     zeros,
 )
-from llr_mpi.vector.random import SWEEP, Generator, generator, next_words, round_key
+from llr_mpi.vector.random import BLOCK, SWEEP, Generator, branch, generator, next_words, round_key
 
 TILE = 8  # cells whose proposals are drawn together, in a loop that waits for nothing
 PROPOSAL_FLOATS = TILE * 4 * 4 * MAX_LANES
 
-Weight = tuple[float, float, float, float]  # β = −a, centre, lower wall, upper wall
-Running = tuple[float, float, float, Floats, Floats]  # E, Σx, Σx², hits accepted, Σ (Im US)²
+# E, Σx, Σx², hits accepted, Σ (Im US)², and the generator
+Running = tuple[float, float, float, Floats, Floats, Generator]
 
 
 @inline
@@ -79,56 +83,67 @@ def _draw_proposals(proposals: Any, count: int, step: float, rng: Generator) -> 
 
 @inline
 def _hit(lattice: Lattice, x: int, mu: int, room: Any, weight: Weight, running: Running) -> Running:
-    """Reflect a link, then try to turn it by φ, where cos φ = 1 − t sin φ.
+    """Draw a link from its heat bath; or reflect it, and try to turn it by φ: cos φ = 1 − t sin φ.
 
-    The lanes share no plaquette, and each takes its own Metropolis decision. That block move
-    is reversible under exp(−aE), so keeping it only if E stays between the walls is exact.
+    The lanes share no plaquette, and each takes its own decision.
     """
-    cuts, (corners, proposals) = lattice[2], room
+    cuts, (corners, proposals, heat_bath) = lattice[2], room
     if mu >= dimensions(cuts):
         return running
-    beta, centre, lower, upper = weight
-    energy, sum_x, sum_xx, accepted, g = running
-    i = (x & (TILE - 1)) * dimensions(cuts) + mu
-    t, sine = get(proposals, 2 * i, cuts)
-
+    energy, sum_x, sum_xx, accepted, g, rng = running
     u, s = link(lattice, x, mu), staple(lattice, x, mu, corners)
-    w = times(u, s)
-    gain = sine * fma(negative(t), w[0], w[1])
-    accept = load(proposals, 4 * i + 2, cuts) < gain * beta
-    moved = energy + total(where(accept, gain, 0.0))
-    u = _reflected(u, s)
-    set_link(lattice, x, mu, u)
-    if (min(lower, energy) <= moved) & (moved <= max(upper, energy)):
-        energy, sine = moved, where(accept, sine, 0.0)
-        set_link(lattice, x, mu, times(u, (fma(negative(t), sine, 1.0), sine)))
-        accepted = accepted + where(accept, zeros(cuts) + 1.0, 0.0)
-    offset = energy - centre
-    return energy, sum_x + offset, sum_xx + offset * offset, accepted, fma(w[1], w[1], g)
+    w, block = times(u, s), x * dimensions(cuts) + mu
+    if constant(heat_bath):
+        u, plaquettes, rng = draw_link(s, weight.beta, rng)
+        moved = energy + total(plaquettes - w[0])
+        if keeps(weight, energy, moved, block):
+            energy, accepted = moved, accepted + 1.0
+            set_link(lattice, x, mu, u)
+    else:
+        i = (x & (TILE - 1)) * dimensions(cuts) + mu
+        t, sine = get(proposals, 2 * i, cuts)
+        gain = sine * fma(negative(t), w[0], w[1])
+        accept = load(proposals, 4 * i + 2, cuts) < gain * weight.beta
+        moved = energy + total(where(accept, gain, 0.0))
+        u = _reflected(u, s)
+        set_link(lattice, x, mu, u)
+        if keeps(weight, energy, moved, block):
+            energy, sine = moved, where(accept, sine, 0.0)
+            set_link(lattice, x, mu, times(u, (fma(negative(t), sine, 1.0), sine)))
+            accepted = accepted + where(accept, zeros(cuts) + 1.0, 0.0)
+    offset = energy - weight.centre
+    return energy, sum_x + offset, sum_xx + offset * offset, accepted, fma(w[1], w[1], g), rng
 
 
 @inline
-def _metropolis_sweep(
-    lattice: Lattice, weight: Weight, step: float, energy: float, rng: Generator, tally: Any
+def _energy_sweep(
+    lattice: Lattice,
+    heat_bath: Any,
+    weight: Weight,
+    step: float,
+    energy: float,
+    rng: Generator,
+    tally: Any,
 ) -> tuple[float, Generator]:
     cells, cuts = len(lattice[0]), lattice[2]
-    room = scratch(np.float32, CORNER_FLOATS), scratch(np.float32, PROPOSAL_FLOATS)
+    room = scratch(np.float32, CORNER_FLOATS), scratch(np.float32, PROPOSAL_FLOATS), heat_bath
     visits = cells * dimensions(cuts)
     for start in range(0, cells, TILE):
         stop = min(start + TILE, cells)
-        rng = _draw_proposals(room[1], (stop - start) * dimensions(cuts), step, rng)
-        running = energy, 0.0, 0.0, zeros(cuts), zeros(cuts)
+        if not constant(heat_bath):
+            rng = _draw_proposals(room[1], (stop - start) * dimensions(cuts), step, rng)
+        running = energy, 0.0, 0.0, zeros(cuts), zeros(cuts), rng
         for x in range(start, stop):
             running = _hit(lattice, x, 0, room, weight, running)
             running = _hit(lattice, x, 1, room, weight, running)
             running = _hit(lattice, x, 2, room, weight, running)
             running = _hit(lattice, x, 3, room, weight, running)
-        energy, sum_x, sum_xx, accepted, g = running
+        energy, sum_x, sum_xx, accepted, g, rng = running
+        visit(weight, energy)  # E takes many hits to cross a bin
         tally.x += sum_x
         tally.xx += sum_xx
         tally.acceptance += total(accepted) / lanes(cuts)
         tally.g += total(g) * visits  # one visit sees 1/visits of the links
-    tally.count += visits
     return energy, rng
 
 
@@ -137,8 +152,12 @@ def advance(
     state: NDArray,
     weights: NDArray,
     tallies: NDArray,
+    bins: NDArray,
+    controls: NDArray,
     steps: NDArray,
     cuts: Any,
+    heat_bath: Any,
+    kind: Any,
     terms: int,
     overrelaxation: int,
     key: np.uint64,
@@ -146,17 +165,20 @@ def advance(
     round_: int,
     sweeps: int,
 ) -> None:
-    """Sweep each chain: one Metropolis sweep, then `overrelaxation` of those, and so on."""
+    """Sweep each chain: once so that E changes, `overrelaxation` times so that it does not, …"""
     for chain in range(len(state)):
         lattice = fields[state[chain].slot], steps, cuts
-        w, energy = weights[chain], state[chain].energy
-        weight = -w.a, w.centre, w.lower, w.upper
+        w, energy, tally = weights[chain], state[chain].energy, tallies[chain]
+        table = kind, bins[chain], controls[chain]
         rng = generator(round_key(key, SWEEP, first + chain, round_), cuts)
-        # Plaquette angles shrink as √(1 − |e|) near a ground state, and the proposal with them.
-        step = 0.9 * min(1.0, np.sqrt((1 - abs(w.centre) / terms) / 0.3))
+        blocks = round_key(key, BLOCK, first + chain, round_)
         for sweep in range(sweeps):
-            if sweep % (overrelaxation + 1) == 0:
-                energy, rng = _metropolis_sweep(lattice, weight, step, energy, rng, tallies[chain])
-            else:
+            if sweep % (overrelaxation + 1):
                 _overrelaxation_sweep(lattice)
+                continue
+            weight = sweep_weight(w, table, terms, energy, branch(blocks, sweep))
+            # Plaquette angles shrink as √(1 − |e|) near a ground state, and the proposal too.
+            step = 0.9 * min(1.0, np.sqrt((1 - abs(weight.typical) / terms) / 0.3))
+            energy, rng = _energy_sweep(lattice, heat_bath, weight, step, energy, rng, tally)
+            end_sweep(w, table, tally, energy, len(lattice[0]) * dimensions(cuts))
         state[chain].energy = energy

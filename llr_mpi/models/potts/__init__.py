@@ -1,0 +1,1 @@
+"""The q-state Potts model, and the Ising model as its case q = 2."""

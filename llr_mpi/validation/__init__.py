@@ -1,0 +1,1 @@
+"""Exact solutions, and `validate`, which holds the program against them."""
