@@ -23,7 +23,7 @@ NO_DENSITY = "a canonical run has no density of states; use method: llr for that
 class FixedCouplings:
     """`spread` is the highest E less the lowest that was recorded at each of the `betas`.
 
-    Errors come from the scatter of repeats; with one repeat, from that of its eighths.
+    Errors come from the scatter of repeats; with three or fewer, from that of their eighths.
     """
 
     def __init__(
@@ -91,7 +91,7 @@ class FixedCouplings:
         first = int(averages.thermalisation < 5 * self.tau[chain])  # that block thermalises too
         needed = (*MOMENTS, *(f"observed_{name}" for name in averages.observables))
         blocks = {name: averages.blocks[name][:, first:, chain] for name in needed}
-        units = {n: v.mean(axis=1) if averages.repeats > 1 else v[0] for n, v in blocks.items()}
+        units = {n: v.mean(axis=1) if averages.repeats > 3 else v.ravel() for n, v in blocks.items()}
         weights = resampling_weights(len(units["x"]), RESAMPLES)
         (values,) = self._quantities({n: v.mean(keepdims=True) for n, v in units.items()}, chain)
         samples = self._quantities({name: weights @ v for name, v in units.items()}, chain)
