@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from llr_mpi.models.base import Theory
 
+TINY_TERMS = 400
 ROUNDING = 1e-6  # of a bin
 
 
@@ -52,6 +53,7 @@ class Bins:
     origin: float
     width: float
     count: int
+    margins: tuple[int, int] = (0, 0)  # the bins below and above the job's range
 
     @classmethod
     def covering(cls, theory: Theory, low: float, high: float) -> "Bins":
@@ -62,7 +64,16 @@ class Bins:
             return cls(low * terms, (high - low) * terms / count, count)
         deepest = math.floor((1 - max(low, theory.spectrum[0])) * terms / width + ROUNDING)
         shallowest = math.ceil((1 - high) * terms / width - ROUNDING)
-        return cls(terms - (deepest + 0.5) * width, width, deepest - shallowest + 1)
+        # On a tiny lattice, a wall can cut off a notable part of the level next to it: stripes.
+        margin = 2 * theory.levels.jump // theory.levels.spacing * (terms <= TINY_TERMS)
+        bottom = round((1 - theory.spectrum[0]) * terms / width)
+        below, above = min(margin, bottom - deepest), min(margin, shallowest)
+        origin, count = terms - (deepest + below + 0.5) * width, deepest - shallowest + 1
+        return cls(origin, width, below + count + above, (below, above))
+
+    @property
+    def asked_for(self) -> NDArray[np.bool_]:
+        return np.pad(np.ones(self.count - sum(self.margins), bool), self.margins)
 
     @property
     def centres(self) -> NDArray:
@@ -98,4 +109,6 @@ class Bins:
         first = np.floor((lower - self.origin) / self.width - 0.5 + ROUNDING)
         last = np.ceil((upper - self.origin) / self.width - 0.5 - ROUNDING)
         walls = np.clip(np.column_stack([first, last + 1]), 0, self.count)
-        return Intervals.between(self.origin + self.width * np.sort(walls, axis=0))
+        walls.sort(axis=0)
+        walls[0, 0], walls[-1, 1] = 0, self.count
+        return Intervals.between(self.origin + self.width * walls)

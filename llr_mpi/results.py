@@ -13,8 +13,9 @@ from llr_mpi.analysis.averages import Averages, block_means, with_observables, w
 from llr_mpi.analysis.estimates import Estimate, Results
 from llr_mpi.analysis.fixed import NO_DENSITY, FixedCouplings
 from llr_mpi.analysis.histograms import Histogram
+from llr_mpi.analysis.level_reduction import slopes_of_histograms
 from llr_mpi.analysis.pipeline import Analysis
-from llr_mpi.analysis.reduction import slopes_of, slopes_of_histograms
+from llr_mpi.analysis.reduction import slopes_of
 from llr_mpi.analysis.samples import Samples
 from llr_mpi.analysis.slopes import Slopes
 from llr_mpi.analysis.tabulated import slopes_of_table

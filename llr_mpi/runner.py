@@ -8,7 +8,7 @@ from rich.filesize import decimal
 
 from llr_mpi import resources
 from llr_mpi.cost import Meter
-from llr_mpi.errors import InputError, LlrError, Stopped
+from llr_mpi.errors import InputError
 from llr_mpi.job import Job
 from llr_mpi.jobfile import JobSource, load_job
 from llr_mpi.observables import Observable, resolve, with_observables
@@ -61,37 +61,30 @@ def run(
         group = min(everyone.rank // intervals, groups)
         team, mine = everyone.split(group), todo[group::groups] if group < groups else []
 
-        resources.check_memory(valid, everyone, len(team.share(intervals)) if mine else 0)
+        chains = len(team.share(intervals))
+        threads, abreast = _use_of_cores(valid, threads, chains, len(mine) if team.size == 1 else 1)
+        resources.check_memory(valid, everyone, chains * abreast if mine else 0)
         everyone.on_root(lambda: _claim(valid, folder, todo))
         first = Bar if sys.stderr.isatty() else Lines
         shown = Display if quiet or team.rank else News if group else first
-        display = shown(len(mine), Schedule.of(valid).rounds)
-        threads = threads or _useful_threads(valid, len(team.share(intervals)))
+        display = shown(len(mine[::abreast]), Schedule.of(valid).rounds)
         if everyone.rank == 0:
-            display.say(_announcement(valid, len(todo), everyone.size, groups, threads))
+            display.say(_announcement(valid, len(todo), everyone.size, groups, threads * abreast))
 
         from llr_mpi.sampling.chains import Workplace  # numba is slow to import
-        from llr_mpi.sampling.driver import Driver, Setting
+        from llr_mpi.sampling.driver import Setting
+        from llr_mpi.sampling.repeats import run_abreast, run_in_turn
         from llr_mpi.sampling.warm_up import compiled_model
 
         model = compiled_model(valid, everyone)
         setting = Setting(
             valid, folder, Workplace(model, team, threads, meter, functions), pacer, display
         )
-
-        def drive() -> None:
-            for index in mine:
-                if index != mine[0] and any(team.broadcast(team.gather(pacer.must_stop()))):
-                    raise Stopped(f"stopped before repeat {index}. Run the same command to resume")
-                try:
-                    Driver(setting, index).run()
-                except LlrError as error:
-                    if groups > 1 and not isinstance(error, Stopped):  # others may go on for hours
-                        display.say(f"repeat {index} has failed: {error}")
-                    raise
-
         with display.showing():
-            everyone.together(drive)
+            if abreast > 1:
+                everyone.together(lambda: run_abreast(setting, mine, abreast))
+            else:
+                everyone.together(lambda: run_in_turn(setting, mine, loud=groups > 1))
 
 
 def _unfinished(job: Job, folder: Folder, repeat: int | range | None) -> list[int]:
@@ -112,9 +105,13 @@ def _claim(job: Job, folder: Folder, todo: list[int]) -> None:
     folder.claim(job)
 
 
-def _useful_threads(job: Job, chains: int) -> int:
-    updates = chains * job.exchange_sweeps * job.theory().variables
-    return max(1, min(launcher.default_threads(), chains, updates // THREAD_UPDATES))
+def _use_of_cores(job: Job, threads: int | None, chains: int, repeats: int) -> tuple[int, int]:
+    """Threads for each repeat, and repeats at a time: several, if one has too few chains."""
+    cores = threads or launcher.default_threads()
+    shares = chains * job.exchange_sweeps * job.theory().variables // THREAD_UPDATES
+    if chains < min(cores, repeats) and shares and not job.observables:
+        return 1, min(cores, repeats)
+    return threads or max(1, min(cores, chains, shares)), 1
 
 
 def _announcement(job: Job, repeats: int, ranks: int, groups: int, threads: int) -> str:

@@ -91,7 +91,9 @@ class FixedCouplings:
         first = int(averages.thermalisation < 5 * self.tau[chain])  # that block thermalises too
         needed = (*MOMENTS, *(f"observed_{name}" for name in averages.observables))
         blocks = {name: averages.blocks[name][:, first:, chain] for name in needed}
-        units = {n: v.mean(axis=1) if averages.repeats > 3 else v.ravel() for n, v in blocks.items()}
+        units = {
+            n: v.mean(axis=1) if averages.repeats > 3 else v.ravel() for n, v in blocks.items()
+        }
         weights = resampling_weights(len(units["x"]), RESAMPLES)
         (values,) = self._quantities({n: v.mean(keepdims=True) for n, v in units.items()}, chain)
         samples = self._quantities({name: weights @ v for name, v in units.items()}, chain)

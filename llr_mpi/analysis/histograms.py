@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from llr_mpi.analysis.averages import BLOCKS
-from llr_mpi.intervals import Bins
 
 FEWEST_VISITS = 30  # to a level, for it to be listed; a rarer one has next to no weight
 
@@ -41,8 +40,10 @@ def _pooled(log_sum: NDArray, visits: NDArray) -> tuple[NDArray, NDArray]:
     """
     lengths, log_share = visits.sum(axis=1), np.log(visits.sum(axis=0) / visits.sum())
     used, parts = lengths > 0, np.zeros_like(log_sum)
-    log_rho = logsumexp(log_sum[used] - logsumexp(log_sum[used], axis=1, keepdims=True), axis=0)
-    for _ in range(5):
+    # The first guess is from slopes, which have no such factor, as some repeats may miss some bins.
+    rises = np.ma.masked_invalid(np.diff(np.where(visits > 0, log_sum, np.nan))).mean(axis=0)
+    log_rho = np.append(0, np.cumsum(rises.filled(np.ma.filled(rises.mean(), 0))))
+    for _ in range(8):
         factor = logsumexp(log_sum[used] - log_rho + log_share, axis=1) - np.log(lengths[used])
         scaled = log_sum[used] - factor[:, None]
         log_rho = logsumexp(scaled, axis=0)
@@ -51,17 +52,17 @@ def _pooled(log_sum: NDArray, visits: NDArray) -> tuple[NDArray, NDArray]:
 
 
 def joined(
-    histograms: list[Histogram], bins: Bins, spans: list[slice]
+    histograms: list[Histogram], spans: list[slice], wanted: NDArray[np.bool_]
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """The bins that were seen, rise[repeat, block, k] of ln ρ up to each, and the weight of that.
+    """The bins seen or `wanted`, rise[repeat, block, k] of ln ρ up to each, and its weight.
 
     Where intervals overlap, their rises are averaged, with the weight that Poisson counts would
     have. A weight of 0 marks a gap that no interval spans.
     """
-    visits, everywhere = np.stack([h.visits for h in histograms]), np.zeros(bins.count)
+    visits, everywhere = np.stack([h.visits for h in histograms]), np.zeros(len(wanted))
     for interval, span in enumerate(spans):
         everywhere[span] += visits[:, interval, : span.stop - span.start].sum(axis=0)
-    seen = np.flatnonzero(everywhere >= FEWEST_VISITS)
+    seen = np.flatnonzero(wanted | (everywhere >= FEWEST_VISITS))
     rise, weight = np.zeros((len(histograms), BLOCKS, len(seen))), np.zeros(len(seen))
     for interval, span in enumerate(spans):
         k = np.arange(*np.searchsorted(seen, [span.start, span.stop]))

@@ -116,7 +116,7 @@ class Analysis:
 def _obstacle(slopes: Slopes) -> str:
     """Why there is no density of states, if there is none."""
     if slopes.counted:
-        return "" if len(slopes.intervals) > 2 else "fewer than three levels have been counted"
+        return "" if len(slopes.intervals) > 2 else "too few levels were counted. Raise sweeps"
     if len(slopes.intervals) < FEWEST_INTERVALS:
         return f"a(E) takes at least {FEWEST_INTERVALS} intervals"
     if not np.isfinite(slopes.a).all():

@@ -33,6 +33,7 @@ class Counted:
     shown: Intervals  # where a(E) is listed
     a: NDArray  # [repeat, shown]
     samples: NDArray  # the measurements of the observables, for each level
+    listed: NDArray[np.bool_]  # the levels within the job's range
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def too_wide(bootstrap: Bootstrap) -> Check:
 
 
 def _log_rho(
-    bootstrap: Bootstrap | None, energy: NDArray, good: NDArray[np.bool_]
+    bootstrap: Bootstrap | None, energy: NDArray, good: NDArray[np.bool_], sound: bool | np.bool_
 ) -> tuple[list[float | None], list[float | None]]:
     """Values and errors over the longest good stretch; unless normalised, 0 where that begins."""
     found = np.full((2, len(energy)), np.nan)
@@ -37,7 +37,7 @@ def _log_rho(
         borders = np.flatnonzero(np.diff(good, prepend=False, append=False)).reshape(-1, 2)
         run = slice(*borders[np.argmax(np.diff(borders))])
         mean, rows = (one.log_rho(energy[run]) for one in (bootstrap.mean, bootstrap.repeats))
-        if not (bootstrap.mean.normalised and good.all()):
+        if not (bootstrap.mean.normalised and sound):
             mean, rows = mean - mean[:, :1], rows - rows[:, :1]
         found[:, run] = mean[0], standard_error(rows)
     return _listed(found[0]), _listed(found[1])
@@ -47,13 +47,13 @@ def interval_table(
     slopes: Slopes, bootstrap: Bootstrap | None, good: NDArray[np.bool_]
 ) -> IntervalTable:
     intervals, raw, terms = slopes.intervals, slopes.a, slopes.system.terms
-    a = bootstrap.repeats.a if bootstrap else np.nan * raw
+    a, sound = bootstrap.repeats.a if bootstrap else np.nan * raw, good.all()
     if slopes.counted:
         intervals, raw, centre = slopes.counted.shown, slopes.counted.a, intervals.centre
         ends = np.searchsorted(centre, [intervals.lower, intervals.upper]).T
         a, good = raw, np.array([bool(bootstrap) and i < j and good[i:j].all() for i, j in ends])
     a = np.where(good, a, np.nan)
-    log_rho, log_rho_error = _log_rho(bootstrap, intervals.centre, good)
+    log_rho, log_rho_error = _log_rho(bootstrap, intervals.centre, good, sound)
     return IntervalTable(
         energy=(intervals.centre / terms).tolist(),
         half_width=(intervals.half_width / terms).tolist(),
@@ -66,7 +66,9 @@ def interval_table(
 
 
 def level_table(slopes: Slopes, bootstrap: Bootstrap | None, good: NDArray[np.bool_]) -> LevelTable:
-    return LevelTable(slopes.e.tolist(), *_log_rho(bootstrap, slopes.intervals.centre, good))
+    listed = slopes.counted.listed if slopes.counted else slice(None)
+    found = _log_rho(bootstrap, slopes.intervals.centre[listed], good[listed], good.all())
+    return LevelTable(slopes.e[listed].tolist(), *found)
 
 
 def _listed(values: NDArray) -> list[float | None]:

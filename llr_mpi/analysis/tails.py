@@ -35,6 +35,9 @@ class Tails:
         held = {n: np.interp(energy, inside.energy, v[0])[None] for n, v in inside.observed.items()}
         self.spectrum = Spectrum(energy, width, log_rho[None], system.terms, held)
         self._couplings = np.quantile(couplings, np.linspace(0, 1, 65))
+        if system.levels:  # beyond its steepest slope, a spectrum that ends still has a P_β
+            ends = self._couplings[[0, -1]][[not len(below[0]), not len(above[0])]]
+            self._couplings = np.append(self._couplings, np.outer(ends, np.linspace(1, 2, 17)))
 
     @cached_property
     def scan(self) -> tuple[NDArray, NDArray, NDArray]:

@@ -56,6 +56,17 @@ class News(Display):
         print(message, file=sys.stderr, flush=True)
 
 
+class Aside(Display):
+    """No progress, and news by way of another display."""
+
+    def __init__(self, main: Display) -> None:
+        super().__init__(0, main.rounds)
+        self.main = main
+
+    def say(self, message: str) -> None:
+        self.main.say(message)
+
+
 class Lines(News):
     printed = 0.0
 

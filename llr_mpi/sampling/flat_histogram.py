@@ -8,7 +8,7 @@ from llr_mpi.models.base import TABULATED, Theory
 from llr_mpi.sampling.method import Method, Record
 from llr_mpi.sampling.totals import Totals
 
-SETTLING_PASSES = 4  # under the 1/t schedule, before the weights count as found
+SETTLING_PASSES = 2  # under the 1/t schedule, before the weights count as found
 
 
 class WangLandau(Method):

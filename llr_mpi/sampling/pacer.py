@@ -28,7 +28,7 @@ class Pacer:
 
     def __init__(self, max_time: float | None) -> None:
         self.deadline = time.monotonic() + (np.inf if max_time is None else max_time)
-        self.signalled = False
+        self.signalled = threading.Event()  # copies of a pacer share it
         self.stride = 1  # rounds between polls; the same on every rank
         self.round_seconds = self.save_seconds = 0.0
         self._polled = self._saved = self._reported = 0.0
@@ -36,7 +36,7 @@ class Pacer:
     @contextlib.contextmanager
     def catching_signals(self) -> Iterator[None]:
         def note(*_: object) -> None:
-            self.signalled = True
+            self.signalled.set()
 
         with contextlib.ExitStack() as restore:
             if threading.current_thread() is threading.main_thread():
@@ -58,7 +58,7 @@ class Pacer:
     def must_stop(self) -> bool:
         """Whether another stride and a checkpoint might not fit in the time that is left."""
         needed = 2 * (self.stride * self.round_seconds + self.save_seconds)
-        return self.signalled or time.monotonic() + needed >= self.deadline
+        return self.signalled.is_set() or time.monotonic() + needed >= self.deadline
 
     def poll(self, world: World, rounds: int, period: float) -> Orders:
         """Agree on what to do after `rounds` more rounds, given the checkpoint period."""

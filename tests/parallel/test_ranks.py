@@ -47,7 +47,8 @@ def test_a_wrong_option_gets_one_message(tmp_path):
 
 def test_a_signal_while_mpi_starts_is_not_lost(tmp_path):
     early = (
-        "import os, signal; from llr_mpi import cli; from llr_mpi.parallel import launcher\n"
+        "import os, signal; os.environ['OPENBLAS_NUM_THREADS'] = '1'\n"  # as `main` has it
+        "from llr_mpi import cli; from llr_mpi.parallel import launcher\n"
         "def connect(real=launcher.connect): os.kill(os.getpid(), signal.SIGUSR1); return real()\n"
         "launcher.connect = connect; cli.main()"
     )
