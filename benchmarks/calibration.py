@@ -28,8 +28,8 @@ SYSTEMS = {
 METHODS = {
     "llr": {"sweeps": 1600},
     "canonical": {"sweeps": 3200, "energy_range": None, "intervals": None},
-    "multicanonical": {"sweeps": 8000, "intervals": 1},
-    "wang-landau": {"sweeps": 8000, "intervals": 2, "exchange_sweeps": 50},
+    "multicanonical": {"sweeps": 20000, "intervals": 1, "iteration_sweeps": 200},
+    "wang-landau": {"sweeps": 10000, "intervals": 2, "exchange_sweeps": 50},
 }
 
 

@@ -4,7 +4,7 @@ method: multicanonical
 lattice: [12, 12, 12, 12]
 energy_range: [0.575, 0.68]
 repeats: 8
-sweeps: 4e5
+sweeps: 5e5
 overrelaxation: 2
 iteration_sweeps: 99
 seed: 1

@@ -9,6 +9,7 @@ from llr_mpi.sampling.method import Method, Record
 from llr_mpi.sampling.totals import Totals
 
 SETTLING_PASSES = 2  # under the 1/t schedule, before the weights count as found
+BATCH = 1 / 4  # of the time so far
 
 
 class WangLandau(Method):
@@ -16,6 +17,9 @@ class WangLandau(Method):
 
     The gain starts at 1, and is halved each time that the chain has passed from wall to wall,
     until it meets 1/t, with t the visits per bin. It then follows 1/t (Belardinelli and Pereyra).
+
+    A weight that sinks under the chain's feet drives it out of slow places, which biases ρ by
+    about τ/t. So once the visits count, they lower ln w in batches, long after they were made.
     """
 
     means = ("x", "xx", "acceptance")
@@ -44,12 +48,13 @@ class WangLandau(Method):
         self.halved = np.ones(len(intervals))
         self.touched, self.known = np.zeros((len(intervals), 2), bool), np.zeros(x.shape, bool)
         self.counted = np.zeros(len(intervals), bool)
-        names = ("time", "passes", "halved", "touched", "known", "counted")
+        self.pending = np.zeros(x.shape)
+        names = ("pending", "time", "passes", "halved", "touched", "known", "counted")
         self.arrays |= {name: getattr(self, name) for name in names}
         self.arrays |= {"controls": self.tables.controls, **self.totals.arrays}
 
     def record(self, tallies: NDArray) -> Record:
-        own = {"crossings": tallies["crossings"], "gain": self.gain, "counted": self.counted}
+        own = {"crossings": tallies["crossings"], "counted": self.counted}
         return super().record(tallies) | {name: values.copy() for name, values in own.items()}
 
     @property
@@ -58,12 +63,23 @@ class WangLandau(Method):
         return self.table["log_weight"] + self.table["coupling"] * self.totals.x
 
     def update(self, iteration: int, record: Record) -> None:
-        """Wang and Landau's estimate of ρ is 1/w. Only its growth from now on is counted."""
-        visits = self.table["visits"].copy()
-        self.totals.add(self.counted, self.log_weight, -np.expm1(-self.gain[:, None] * visits))
-        self._learn(iteration, visits)
+        """Under the 1/t schedule 1/w grows as t, so each visit adds 1/(t w) to the totals."""
+        visits, counted = self.table["visits"].copy(), self.counted.copy()
+        self.totals.add(counted, self.log_weight + np.log1p(self.time)[:, None])
+        if not counted.all():
+            self._search(iteration, visits * ~counted[:, None])
+        self.pending[counted] += visits[counted]
+        self._apply(counted & (self.pending.sum(axis=1) >= BATCH * self.time))
 
-    def _learn(self, iteration: int, visits: NDArray) -> None:
+    def _apply(self, due: NDArray[np.bool_]) -> None:
+        """Many small steps of ln w amount to one of 1/w."""
+        for chain in np.flatnonzero(due):
+            pending, gain = self.pending[chain], self.known[chain].sum() / self.time[chain]
+            self.table["log_weight"][chain] -= np.log1p(gain * pending)
+            self.time[chain] += pending.sum()
+            pending[:] = 0
+
+    def _search(self, iteration: int, visits: NDArray) -> None:
         seen = visits > 0
         self.known |= seen
         self.time += visits.sum(axis=1)
@@ -74,6 +90,7 @@ class WangLandau(Method):
         self.halved[passed] /= 2
         self.gain[:] = np.where(self.passes > 0, floor, np.maximum(self.halved, floor))
         self.counted |= (self.passes >= SETTLING_PASSES) & (iteration + 1 >= self.thermal)
+        self.gain[self.counted] = 0
 
         # A bin that is found late would hold the chain for long, unless it sinks with the rest.
         index = np.arange(visits.shape[1])
@@ -93,11 +110,11 @@ class Multicanonical(WangLandau):
         self.table["log_weight"] = log_weight - self.table["coupling"] * self.totals.x
         self.gain[:], self.counted[:], self.given = 0, not self.thermal, True
 
-    def update(self, iteration: int, record: Record) -> None:
-        visits = self.table["visits"].copy()
-        self.totals.add(self.counted, self.log_weight)
+    def _search(self, iteration: int, visits: NDArray) -> None:
         if self.given:
             self.counted[:] = iteration + 1 >= self.thermal
-        elif not self.counted.all():
-            self._learn(iteration, visits)
-            self.gain[self.counted] = 0
+        else:
+            super()._search(iteration, visits)
+
+    def _apply(self, due: NDArray[np.bool_]) -> None:
+        pass

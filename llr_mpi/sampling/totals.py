@@ -26,8 +26,8 @@ class Totals:
         self.arrays = {name: getattr(self, name) for name in ("log_sum", "visits", "iterations")}
         self.arrays["bins"] = self.tables.bins
 
-    def add(self, counted: NDArray, log_weight: NDArray, amount: NDArray | None = None) -> None:
-        """Empty the bins, and add visits/w to the `counted` chains; or `amount`/w, if given."""
+    def add(self, counted: NDArray, log_weight: NDArray) -> None:
+        """Empty the bins, and add visits/w to the `counted` chains."""
         visits = self.tables.bins["visits"]
         span = 2 ** np.frexp(self.iterations // SLOTS)[1].astype(np.int64)  # iterations in a slot
         slot = self.iterations // span
@@ -36,7 +36,7 @@ class Totals:
             sums[: SLOTS // 2], sums[SLOTS // 2 :] = np.logaddexp(sums[::2], sums[1::2]), -np.inf
 
         chain, bin_ = seen = np.nonzero((visits > 0) & counted[:, None])
-        term = np.log((visits if amount is None else amount)[seen]) - log_weight[seen]
+        term = np.log(visits[seen]) - log_weight[seen]
         place = chain, slot[chain], bin_
         self.log_sum[place] = np.logaddexp(self.log_sum[place], term)
         self.visits[seen] += visits[seen]
