@@ -5,6 +5,6 @@ update: heat-bath
 lattice: [12, 12, 12, 12]
 betas: [1.005, 1.009, 1.0102, 1.011, 1.0125, 1.017]
 repeats: 2
-sweeps: 2e5
+sweeps: 3e5
 overrelaxation: 3
 seed: 1
