@@ -51,6 +51,9 @@ def extrapolate(folders: Sequence[str | os.PathLike[str]]) -> Extrapolation:
 def extrapolate_runs(runs: list[Run], results: list[Results] | None = None) -> Extrapolation:
     if len(runs) < 2:
         raise InputError("an extrapolation takes several runs, and three to judge its fit")
+    models = {run.source.job.system()[:2] for run in runs if run.source.job}
+    if len(models) > 1 or len({len(run.source.lattice) for run in runs if run.source.lattice}) > 1:
+        raise InputError("the runs are of different models or dimensions")
     if len({(run.slopes.system.terms, str(run.source.lattice)) for run in runs}) == 1:
         return _over_widths(runs)
     return _over_volumes(runs, results)
@@ -62,11 +65,6 @@ def _over_volumes(runs: list[Run], results: list[Results] | None) -> Extrapolati
     if len(set(terms)) < len(runs):
         raise InputError("two runs have the same volume: give one run for each")
     lattices = [source.lattice for source in sources if source.lattice]
-    if (
-        len({len(x) for x in lattices}) > 1
-        or len({s.job.system()[:2] for s in sources if s.job}) > 1
-    ):
-        raise InputError("the runs are of different models or dimensions")
     volumes = list(map(math.prod, lattices)) if len(lattices) == len(runs) else terms
 
     found = [_points(one) for one in results or (run.results() for run in runs)]

@@ -97,15 +97,15 @@ class Bins:
     def snapped(self, intervals: Intervals, theory: Theory) -> Intervals:
         """Widened to whole bins, so that neighbours share one at least.
 
-        Near the ends of a discrete spectrum levels are missing, so intervals there reach inwards.
+        Near an end of a discrete spectrum levels are missing. So intervals there reach that end,
+        and further inwards.
         """
         lower, upper = intervals.lower, intervals.upper
         if theory.levels:
             jump, (least, most) = theory.levels.jump, np.multiply(theory.spectrum, theory.terms)
-            lower, upper = (
-                lower - 2 * jump * (upper > most - 3 * jump),
-                upper + 2 * jump * (lower < least + 3 * jump),
-            )
+            top, bottom = upper > most - 3 * jump, lower < least + 3 * jump
+            lower = np.where(bottom, least, lower - 2 * jump * top)
+            upper = np.where(top, most, upper + 2 * jump * bottom)
         first = np.floor((lower - self.origin) / self.width - 0.5 + ROUNDING)
         last = np.ceil((upper - self.origin) / self.width - 0.5 - ROUNDING)
         walls = np.clip(np.column_stack([first, last + 1]), 0, self.count)

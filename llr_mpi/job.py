@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from llr_mpi.intervals import Bins, Intervals
-from llr_mpi.keys import Line, Range, Whole, Word
+from llr_mpi.keys import Line, Range, Real, Whole, Word
 from llr_mpi.models import THEORIES
 from llr_mpi.models.base import Moves, Theory
 from llr_mpi.models.potts.theory import MAX_STATES
@@ -60,7 +60,7 @@ class Job(BaseModel):
     lattice: list[Annotated[Whole, Field(ge=2, le=4096)]] = Field(min_length=2, max_length=4)
     energy_range: Range | None = None
     intervals: IntervalsKey | None = None
-    betas: Annotated[list[FiniteFloat], Field(min_length=1, max_length=MAX_INTERVALS)] | None = None
+    betas: Annotated[list[Real], Field(min_length=1, max_length=MAX_INTERVALS)] | None = None
     repeats: Whole = Field(ge=1, le=10**4)
     sweeps: Whole = Field(ge=1, le=10**10)
     seed: Whole = Field(ge=0, lt=2**64)
@@ -140,6 +140,8 @@ class Job(BaseModel):
         self._belongs("betas", canonical)
         self._belongs("energy_range", not canonical)
         self._belongs("intervals", not canonical)
+        if canonical and self.overlap != Job.model_fields["overlap"].default:
+            self._belongs("overlap", False)
         if self.method != "multicanonical":
             self._belongs("weights", False)
             self._belongs("log_weights", False)

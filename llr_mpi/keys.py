@@ -27,5 +27,6 @@ def _as_word(value: Any) -> Any:
 
 Word = BeforeValidator(_as_word)
 Whole = Annotated[int, BeforeValidator(_as_number)]
-Range = Annotated[tuple[FiniteFloat, FiniteFloat], AfterValidator(_rising)]
+Real = Annotated[FiniteFloat, BeforeValidator(_as_number)]
+Range = Annotated[tuple[Real, Real], AfterValidator(_rising)]
 Line = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$")]

@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 
 from llr_mpi.analysis import health
 from llr_mpi.analysis.averages import BLOCKS, Averages
-from llr_mpi.analysis.bootstrap import RESAMPLES, resampling_weights
+from llr_mpi.analysis.bootstrap import RESAMPLES, resampling_weights, standard_error
 from llr_mpi.analysis.estimates import Coupling, Estimate, Microcanonical, Results, Verdict
 from llr_mpi.analysis.reweighting import observed_names, with_susceptibilities
 from llr_mpi.analysis.slopes import Check
 from llr_mpi.analysis.table import NO_INTERVALS
-from llr_mpi.models.base import System
+from llr_mpi.models.base import Theory
 
 SHORTEST = 50  # the sweeps of a repeat, in units of τ
+FEWEST_WALLS = 10  # pairs of them in a whole run, if they count
 MOMENTS = ("x", "xx", "xxx", "xxxx")
 NO_DENSITY = "a canonical run has no density of states; use method: llr for that"
 
@@ -27,7 +28,7 @@ class FixedCouplings:
     """
 
     def __init__(
-        self, averages: Averages, system: System, betas: Sequence[float], spread: NDArray
+        self, averages: Averages, system: Theory, betas: Sequence[float], spread: NDArray
     ) -> None:
         self.averages, self.system, self.betas, self.spread = averages, system, list(betas), spread
         self.samples: dict[str, NDArray] = {}  # the resamples behind the latest `results`
@@ -52,26 +53,36 @@ class FixedCouplings:
 
     @cached_property
     def checks(self) -> list[Check]:
-        averages, transition = self.averages, self.system.first_order
+        averages, betas, transition = self.averages, np.array(self.betas), self.system.first_order
+        x, xx = (averages.blocks[name].reshape(-1, len(betas)) for name in ("x", "xx"))
+        still = np.mean(xx - x**2 <= 1e-10 * xx, axis=0) > 1 / 2
         stuck = averages.mean("x").var(axis=0) > self._variance / 2
         if transition:
-            both = (transition.low < np.abs(self.betas)) & (np.abs(self.betas) < transition.high)
-            stuck |= both & (self.spread < transition.latent_heat * self.system.terms)
-        short = (SHORTEST * self.tau > self.sweeps) | (averages.iterations < BLOCKS)
+            gap = transition.latent_heat * self.system.terms
+            stuck |= transition.holds(betas) & (self.spread < gap)
+        effect, rate = self.system.domain_walls(betas)
+        error = standard_error(xx - 2 * x * x.mean(axis=0))  # of Var E
+        walls = (effect > error / 2) & (rate * self.sweeps * averages.repeats < FEWEST_WALLS)
         drifts = health.drifting(averages.blocks["x"] / np.sqrt(self._variance))
         figure = f"τ of E is {self.tau.max():.3g} sweeps at most, of {self.sweeps:.0f} in a repeat"
-        others = "Raise sweeps, or use method: llr"
+        others, enough = "Raise sweeps, or use method: llr", averages.iterations >= BLOCKS
         return [
-            Check("moving", "an energy that never changed", self.spread == 0, others),
-            Check("phases", "a chain that is stuck in one phase", stuck, others),
+            Check("moving", "an energy that hardly ever changed", still & enough, others),
+            Check("phases", "a chain that is stuck in one phase", stuck & enough, others),
             Check(
                 "length",
                 "a run that is too short for its τ",
-                short,
+                (SHORTEST * self.tau > self.sweeps) | (not enough),
                 f"Raise sweeps, to {SHORTEST} τ and {BLOCKS} iterations at least",
                 figure,
             ),
-            Check("drift", "a drift of the energy", drifts, health.LONGER),
+            Check("drift", "a drift of the energy", drifts & enough, health.LONGER),
+            Check(
+                "domain_walls",
+                "weight in domain walls, which a chain is too slow to make",
+                walls & ~still & enough,
+                "Use method: multicanonical, with a range that reaches into the disordered phase",
+            ),
         ]
 
     def _quantities(self, means: dict[str, NDArray], chain: int) -> NDArray:

@@ -17,7 +17,8 @@ def weights(averages: Averages) -> Check:
     """Sweeps count only once the weights are found, and that may outlast the thermalisation."""
     counted = averages.mean("counted")
     figure = f"{counted.mean():.0%} of the sweeps came after they were found"
-    where = (counted.mean(axis=0) < 0.25) | (counted.min(axis=0) < 1 / BLOCKS**2)
+    empty = counted < 1 / BLOCKS**2  # such a repeat adds nothing to the error bar
+    where = (counted.mean(axis=0) < 0.25) | (empty.mean(axis=0) > 0.25)
     return Check("weights", "a search for weights that has not ended in time", where, MORE, figure)
 
 

@@ -107,6 +107,7 @@ def autocorrelation(averages: Averages) -> Check:
     ratio = within / np.maximum(_pooled(averages.iteration_variance)[0], 1e-300)
     tau = averages.iteration_sweeps * np.maximum(1, length * ratio) / 2
     where = (tau > 2 * averages.iteration_sweeps) & (2 * tau > averages.thermalisation)
+    where &= averages.iterations > 1  # a single one has no variance to compare with
     figure = f"τ of a is {np.median(tau):.0f} sweeps typically, and {tau.max():.0f} at most"
     return Check("autocorrelation", "a τ of over half the thermalisation", where, LONGER, figure)
 

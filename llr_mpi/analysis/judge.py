@@ -5,11 +5,12 @@ from numpy.typing import NDArray
 
 from llr_mpi.analysis.bootstrap import Bootstrap, Measured
 from llr_mpi.analysis.estimates import TRANSITION, Budget, Estimate
-from llr_mpi.analysis.slopes import Check
-from llr_mpi.analysis.tails import Tails
+from llr_mpi.analysis.slopes import Slopes
+from llr_mpi.analysis.tails import NEGLIGIBLE_WEIGHT, Tails
 
 LARGEST_WEIGHT = 1e-3  # of P_β, outside the range or beyond a faulty interval
 LARGEST_BIAS = 0.5  # from the tails or the width, in units of the statistical error
+MISSED = "no chain reached often enough. Use more intervals"
 
 
 class Withheld(Exception):
@@ -23,10 +24,9 @@ def number(value: float) -> float | None:
 class Judge:
     """Collects, for what it is asked about, the `notes`, `budgets` and bootstrap `samples`."""
 
-    def __init__(
-        self, bootstrap: Bootstrap, tails: Tails, checks: list[Check], width: bool
-    ) -> None:
-        self.bootstrap, self.tails, self.checks, self.minds_width = bootstrap, tails, checks, width
+    def __init__(self, bootstrap: Bootstrap, tails: Tails, slopes: Slopes, width: bool) -> None:
+        self.bootstrap, self.tails, self.minds_width = bootstrap, tails, width
+        self.checks, self.missed = slopes.checks, slopes.counted.missed if slopes.counted else []
         self.repeats = len(bootstrap.repeats.a)
         self.largest_bias = LARGEST_BIAS if self.repeats > 1 else 2.0  # no error is claimed then
         self.notes: list[str] = []
@@ -37,6 +37,9 @@ class Judge:
         self.notes.append(f"Withheld: {what}, as {reason}.")
 
     def cut(self, beta: float) -> Withheld:
+        low, high = self.tails.extent(beta, NEGLIGIBLE_WEIGHT)
+        if any(low < end and begin < high for begin, end in self.missed):
+            return Withheld(f"P_β needs levels that {MISSED}")
         return Withheld(
             f"the range cuts off P_β. Run with {self.tails.range_for(beta)}, which holds it"
         )

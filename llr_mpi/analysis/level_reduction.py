@@ -57,6 +57,9 @@ def slopes_of_histograms(
         shown_a = by_block.secant(shown.centre, shown.half_width).reshape(len(rise), BLOCKS, -1)
         checks.append(_on_bins(health.drift(shown_a, flatness.MORE), bins.spans(shown), bins))
 
+    low, high = bins.centres[bins.asked_for][[0, -1]]
+    ends = [(low, levels.centre[0]), (levels.centre[-1], high)] if len(seen) else []
+    missed = [(begin, end) for begin, end in ends if end - begin > 0.999 * jump]
     observed, sampled = samples.at_levels(measurements, levels.centre)
     return Slopes(
         *(levels, theory, blocks.mean(axis=1), block_noise(blocks)),
@@ -64,7 +67,7 @@ def slopes_of_histograms(
         observed_noise={name: block_noise(values) for name, values in observed.items()},
         least_weight=1 / sum(averages.lengths),
         checks=[replace(check, where=check.where[seen]) for check in checks],
-        counted=Counted(shown, shown_a.mean(axis=1), sampled, bins.asked_for[seen]),
+        counted=Counted(shown, shown_a.mean(axis=1), sampled, bins.asked_for[seen], missed),
     )
 
 

@@ -10,7 +10,7 @@ from llr_mpi.analysis import reweighting
 from llr_mpi.analysis.bootstrap import RESAMPLES, Bootstrap
 from llr_mpi.analysis.density import FEWEST_INTERVALS
 from llr_mpi.analysis.estimates import Coupling, Microcanonical, Results, Verdict
-from llr_mpi.analysis.judge import Judge, Withheld
+from llr_mpi.analysis.judge import MISSED, Judge, Withheld
 from llr_mpi.analysis.slopes import Slopes
 from llr_mpi.analysis.table import interval_table, level_table, too_wide
 from llr_mpi.analysis.tails import Tails
@@ -43,7 +43,7 @@ class Analysis:
         return Tails(self.bootstrap.mean, self.bootstrap.spectrum())
 
     def _judge(self) -> Judge:
-        return Judge(self.bootstrap, self._tails, self.slopes.checks, self._correct_width)
+        return Judge(self.bootstrap, self._tails, self.slopes, self._correct_width)
 
     def results(self, betas: Sequence[float] = (), energies: Sequence[float] = ()) -> Results:
         """The intervals, the transition, and the estimates at these couplings and energies."""
@@ -81,6 +81,9 @@ class Analysis:
                     f"Withheld: a and ln ρ in {check.place(slopes.e, unit)}, "
                     f"as there is {check.fault}. {check.remedy}."
                 )
+        for stretch in slopes.counted.missed if slopes.counted else ():
+            begin, end = np.divide(stretch, slopes.system.terms)
+            results.notes.append(f"Withheld: e from {begin:.4f} to {end:.4f}, which {MISSED}.")
         results.notes += _on_repeats(results.repeats)
         return results
 

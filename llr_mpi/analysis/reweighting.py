@@ -83,7 +83,8 @@ def at_energies(density: Density, e: NDArray) -> NDArray:
 
 
 def microcanonical(judge: Judge, slopes: Slopes, energies: Sequence[float]) -> list[Microcanonical]:
-    found, (low, high) = [], judge.bootstrap.mean.knots[[0, -1]] / slopes.system.terms
+    ends = judge.bootstrap.mean.knots[[1, -2] if slopes.system.levels else [0, -1]]
+    found, (low, high) = [], ends / slopes.system.terms
     for e in energies:
         try:
             if not low - 1e-12 <= e <= high + 1e-12:

@@ -34,6 +34,7 @@ class Counted:
     a: NDArray  # [repeat, shown]
     samples: NDArray  # the measurements of the observables, for each level
     listed: NDArray[np.bool_]  # the levels within the job's range
+    missed: list[tuple[float, float]]  # stretches of E at its ends, which no chain reached
 
 
 @dataclass(frozen=True)

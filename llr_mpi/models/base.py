@@ -1,5 +1,6 @@
 """What a sampler may ask of a model. A model knows no MPI, and a sampler no physics."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -131,17 +132,29 @@ class Levels:
 
 @dataclass(frozen=True)
 class FirstOrder:
-    """Between the couplings `low` and `high`, in modulus, both phases may have weight."""
+    """Between the couplings `low` and `high`, both phases may count."""
 
     low: float
     high: float
     latent_heat: float  # in e; roughly, and rather too small
+    mirrored: bool  # whether the same happens at −β
 
     @classmethod
-    def near(cls, low: float, high: float, latent_heat: float, terms: int) -> "FirstOrder":
-        """From bounds on β_c. The phases' weights go as exp(βΔE)."""
-        reach = min(10 / (latent_heat * terms), 0.15 * high)
-        return cls(low - reach, high + reach, latent_heat)
+    def near(
+        cls, low: float, high: float, latent_heat: float, terms: int, ordered_phases: int = 1
+    ) -> "FirstOrder":
+        """From bounds on β_c. The ordered phases weigh q exp((β − β_c)ΔE) times the other.
+
+        A phase of weight w adds w N Δe² to C, so it counts until that is as small as exp(−10).
+        """
+        gap = latent_heat * terms
+        reach = min((10 + math.log1p(gap * latent_heat)) / gap, 0.15 * high)
+        shift = min(math.log(ordered_phases) / gap, 0.15 * high)
+        return cls(low - shift - reach, high - shift + reach, latent_heat, ordered_phases <= 2)
+
+    def holds(self, betas: NDArray) -> NDArray[np.bool_]:
+        betas = np.abs(betas) if self.mirrored else betas
+        return (self.low < betas) & (betas < self.high)
 
 
 class System(Protocol):
@@ -233,6 +246,9 @@ class Theory(System, Protocol):
 
     def frozen(self, e: NDArray, means: dict[str, NDArray]) -> NDArray[np.bool_]:
         """[repeat, interval]: whether these time-averaged measurements show a frozen sector."""
+
+    def domain_walls(self, betas: NDArray) -> tuple[NDArray, NDArray]:
+        """What pairs of walls across the lattice add to Var E, and how many a sweep makes."""
 
     def model(self, moves: Moves) -> Model:
         """Import the compiler and build the kernels."""

@@ -18,7 +18,7 @@ from llr_mpi.vector.lanes import constant
 from llr_mpi.vector.random import branch, uniform
 
 Table = tuple[Any, NDArray, Any]  # the kind as a `Constant`, and one chain's bins and controls
-NEAR_A_WALL = 1 / 8  # of the distance between the walls
+NEAR_A_WALL = 1 / 8  # of the distance between the walls; one bin at least
 
 
 class Weight(NamedTuple):
@@ -104,9 +104,11 @@ def end_sweep(w: Any, table: Table, tally: Any, energy: float, visits: int) -> N
     tally.xxx += visits * x**3
     tally.xxxx += visits * x**4
     kind, _, controls = table
-    if constant(kind) == TABULATED and abs(x) > (0.5 - NEAR_A_WALL) * (w.upper - w.lower):
-        tally.crossings += controls.side * x < 0
-        controls.side = math.copysign(1.0, x)
+    if constant(kind) == TABULATED:
+        width = w.upper - w.lower
+        if abs(x) > width / 2 - max(NEAR_A_WALL * width, controls.bin_width):
+            tally.crossings += controls.side * x < 0
+            controls.side = math.copysign(1.0, x)
 
 
 @inline

@@ -130,8 +130,10 @@ def test_tau_is_that_of_the_time_series(tmp_path):
     [
         ({"lattice": [64, 64], "thermalisation": 500}, 1.426, "stuck in one phase"),
         ({"lattice": [64, 64], "thermalisation": 500, "repeats": 1}, 1.427, "stuck in one phase"),
-        ({"states": 2, "lattice": [64, 64], "sweeps": 1000}, 0.88, "too short for its τ"),
-        ({}, 9.0, "never changed"),
+        ({"states": 4, "sweeps": 800}, 1.09, "too short for its τ"),
+        ({}, 9.0, "hardly ever changed"),
+        ({"states": 30, "lattice": [20, 20]}, 1.8501, "stuck in one phase"),  # q shifts it down
+        ({"states": 2, "lattice": [4, 256]}, 2.4, "domain walls"),
     ],
 )
 def test_a_canonical_run_that_falls_short_says_so(tmp_path, keys, beta, reason):
@@ -163,6 +165,26 @@ def test_histograms_that_do_not_meet_are_not_joined(tmp_path):
     assert failed(results) == ["joins"]
     assert not results.normalised
     assert results.couplings[0].energy is None
+
+
+def test_the_ends_of_a_range_that_no_chain_reaches_are_named(tmp_path):
+    job = ISING | {"lattice": [32, 32], "energy_range": [0, 1], "intervals": 8}
+    results = run(tmp_path, job, [0.9], repeats=2, sweeps=2000)
+    assert results.couplings[0].energy is None
+    for words in ("at β = 0.9, as P_β needs levels that no", "to 1.0000, which no chain reached"):
+        assert any(words in note for note in results.notes)
+
+
+def test_windows_of_a_few_levels_reach_the_ground_state(tmp_path):
+    job = ISING | {"lattice": [8, 8], "energy_range": [0, 1], "intervals": 24, "sweeps": 5000}
+    results = run(tmp_path, job, [0.6], method="multicanonical")
+    assert not failed(results)
+    assert results.couplings[0].energy.error < 1e-3
+    assert abs(pull(results.couplings[0].energy, exact.ising_plane(8, 8, 0.6)[0])) < limit(REPEATS)
+
+
+def test_potts_has_no_mirror_image_of_its_transition(tmp_path):
+    assert not failed(run(tmp_path, POTTS, method="canonical", betas=[-1.42], sweeps=2000))
 
 
 def test_a_range_that_ends_between_two_phases_gives_no_result(tmp_path):
@@ -241,6 +263,7 @@ def test_every_command_takes_every_method(tmp_path):
         ({"method": "canonical"}, "betas: this key is missing"),
         ({"betas": [1, "1.0"]}, "betas: 1 is given twice"),
         ({"method": "canonical", "betas": [6], "energy_range": None, "intervals": None}, "±5"),
+        ({"method": "canonical", "betas": [True]}, "betas, item 1: "),
         ({"weights": "llr"}, "weights: this key has no meaning"),
         ({"overrelaxation": 1}, "spins have none"),
         ({"model": "u1", "order": "random"}, "fixed order only"),

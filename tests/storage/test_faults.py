@@ -110,10 +110,11 @@ def test_files_of_a_newer_version_are_refused(tmp_path, stopped):
         llr_mpi.analyze(tmp_path)
 
 
+@pytest.mark.parametrize("kind", ["", "histograms"])
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_every_format_opens_resumes_and_grows(tmp_path, version):
+def test_every_format_opens_resumes_and_grows(tmp_path, version, kind):
     """Each fixture has a finished repeat, and one stopped on two ranks. Never regenerate one."""
-    out = shutil.copytree(FORMATS / str(version), tmp_path / "out")
+    out = shutil.copytree(FORMATS / str(version) / kind, tmp_path / "out")
     assert [repeat.state for repeat in llr_mpi.status(out).repeats] == ["finished", "stopped"]
     expected = json.loads((out / "expected.json").read_text())
     assert llr_mpi.analyze(out).intervals.a_raw == pytest.approx(expected["a_raw"], rel=1e-12)

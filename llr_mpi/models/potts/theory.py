@@ -64,15 +64,15 @@ class PottsTheory:
 
     def _first_order(self) -> FirstOrder | None:
         """The latent heat is Baxter's in 2D, and a guess otherwise."""
-        q, critical = self.states, self._critical
+        q, critical, terms = self.states, self._critical, self.terms
         if self.dimensions > 2 and q > 2:
-            return FirstOrder.near(critical, 1.04 * critical, min(0.05 * (q - 2), 0.4), self.terms)
+            return FirstOrder.near(critical, 1.04 * critical, min(0.05 * (q - 2), 0.4), terms, q)
         if q <= 4:
             return None
         theta = math.acosh(math.sqrt(q) / 2)
         product = np.prod(np.tanh(theta * np.arange(1, 100)) ** 2)
         latent_heat = (1 + q**-0.5) * math.tanh(theta / 2) * product
-        return FirstOrder.near(critical, critical, latent_heat, self.terms)
+        return FirstOrder.near(critical, critical, latent_heat, terms, q)
 
     def rough_coupling(self, e: NDArray) -> NDArray:
         """Independent bonds, then the critical coupling, then independent flipped spins."""
@@ -111,6 +111,20 @@ class PottsTheory:
 
     def frozen(self, e: NDArray, means: dict[str, NDArray]) -> NDArray[np.bool_]:
         return np.zeros_like(means["a"], bool)
+
+    def domain_walls(self, betas: NDArray) -> tuple[NDArray, NDArray]:
+        """Two walls of area A, two sites apart or more, weigh (q − 1) L (L − 3)/2 · exp(−2σA).
+
+        σ = K − K_c²/K is within a tenth of Onsager's tension. A wall moves when a step forms on
+        it, which breaks 2(d − 1) bonds, and two take about L²/20 such moves to meet.
+        """
+        coupling = self.bond * (np.abs(betas) if self.states == 2 else betas)
+        ordered, coupling = coupling > self._critical, np.maximum(coupling, self._critical)
+        tension, area = coupling - self._critical**2 / coupling, self.cross_section
+        pair = ordered * (self.states - 1) / 2 * np.exp(-2 * tension * area)
+        length = max(self.extents)
+        variance = np.clip(pair * length * (length - 3), 0, 1) * (2 * self.bond * area) ** 2
+        return variance, 20 * pair * np.exp(-2 * (self.dimensions - 1) * coupling)
 
     def model(self, moves: Moves) -> Model:
         from llr_mpi.models.potts.model import PottsModel

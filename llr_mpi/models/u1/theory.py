@@ -112,6 +112,9 @@ class U1Theory:
         holds_flux = (np.abs(means["flux"]) > LEAST_QUANTUM).any(axis=-1)
         return holds_flux & (e > ORDERED_ABOVE) & (self.dimensions == 4)
 
+    def domain_walls(self, betas: NDArray) -> tuple[NDArray, NDArray]:
+        return np.zeros_like(betas), np.zeros_like(betas)
+
     def model(self, moves: Moves) -> Model:
         from llr_mpi.models.u1.model import U1Model
 
