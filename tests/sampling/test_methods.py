@@ -184,7 +184,7 @@ def test_windows_of_a_few_levels_reach_the_ground_state(tmp_path):
 
 
 def test_potts_has_no_mirror_image_of_its_transition(tmp_path):
-    assert not failed(run(tmp_path, POTTS, method="canonical", betas=[-1.42], sweeps=2000))
+    assert not failed(run(tmp_path, POTTS | {"betas": [-1.42]}, method="canonical", sweeps=2000))
 
 
 def test_a_range_that_ends_between_two_phases_gives_no_result(tmp_path):
