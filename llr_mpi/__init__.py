@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from llr_mpi.observables import configuration as configuration
     from llr_mpi.observables import measure as measure
     from llr_mpi.parallel.slurm import submit as submit
+    from llr_mpi.planning.forecast import plan as plan
     from llr_mpi.report.export import export as export
     from llr_mpi.report.figures import figures as figures
     from llr_mpi.report.page import write_report as write_report
@@ -43,6 +44,7 @@ _HOMES = {
     "load": "results",
     "load_job": "jobfile",
     "measure": "observables",
+    "plan": "planning.forecast",
     "run": "runner",
     "status": "state",
     "submit": "parallel.slurm",

@@ -92,6 +92,27 @@ def run(
 
 
 @app.command()
+def plan(
+    job: JobPath,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the pilot here, for `run` to use.")
+    ] = None,
+    ranks: Annotated[int | None, typer.Option(help="For the wall time. Default: as now.")] = None,
+    write: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the explicit job as a new file.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Print a job's intervals, time, memory and disk. For a target_error, run its pilot first."""
+    from llr_mpi.report.plan import describe
+
+    with _ranks() as world:
+        found = llr_mpi.plan(job, out, ranks=ranks, write=write, world=world)
+    if world.rank == 0:
+        print(json.dumps(found.as_dict()) if as_json else describe(found))
+
+
+@app.command()
 def analyze(
     folder: RunPath,
     beta: Betas = None,

@@ -35,7 +35,7 @@ TAKEN_NAMES = (
 
 # Keys that may differ from the stored job. All others are its identity.
 EXTENT_KEYS = {"repeats", "sweeps"}
-SITE_KEYS = {"checkpoint_seconds", "keep_configurations", "slurm"}
+SITE_KEYS = {"estimate", "checkpoint_seconds", "keep_configurations", "slurm"}
 
 IntervalsKey = Annotated[
     Annotated[Whole, Field(ge=1, le=MAX_INTERVALS), Tag("")]
@@ -77,6 +77,7 @@ class Job(BaseModel):
     log_weights: Annotated[list[FiniteFloat], Field(min_length=2)] | None = None  # read from there
     observables: dict[str, Line] = {}  # name → module:function
 
+    estimate: Annotated[Literal["robbins-monro", "combined"], Word] = "robbins-monro"
     checkpoint_seconds: FiniteFloat = Field(default=900, gt=0)
     keep_configurations: bool = True
     slurm: Slurm = Slurm()
@@ -155,6 +156,8 @@ class Job(BaseModel):
             raise ValueError("start: auto is for method: canonical")
         if self.energy_range:
             self._check_range(theory, *self.energy_range)
+        if self.estimate == "combined" and (self.flat or theory.levels):
+            raise ValueError("estimate: combined is for u1 under method: llr")
         if canonical or (self.flat and self.intervals == 1):  # there is nothing to exchange
             self._default(exchange_sweeps=min(1000, self.iteration_sweeps))
         self._default(thermalisation=self.ample_thermalisation())

@@ -12,13 +12,14 @@ import yaml
 from pydantic import ValidationError
 
 from llr_mpi.errors import InputError
+from llr_mpi.goal import Goal
 from llr_mpi.job import Job
 from llr_mpi.parallel.site import Slurm
 
 MAX_BYTES = 2**20
 _FORMS = {"time": "like 12:00:00 or 2-00:00:00", "options": "like --name or --name=value"}
 
-JobSource = Job | Mapping[str, Any] | str | os.PathLike[str]
+JobSource = Job | Goal | Mapping[str, Any] | str | os.PathLike[str]
 
 
 class _Loader(yaml.BaseLoader):
@@ -38,19 +39,34 @@ class _Loader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def load_job(source: JobSource) -> Job:
-    """A validated job, from the path of a job file or from a mapping of its keys."""
-    if isinstance(source, Job):
+def load_request(source: JobSource) -> Job | Goal:
+    """A validated job or goal, from the path of a job file or from a mapping of its keys."""
+    if isinstance(source, Job | Goal):
         return source
     if isinstance(source, Mapping):
         name, keys = "job", dict(source)
     else:
         name, keys = os.fspath(source), _read(Path(source))
     try:
-        return Job.model_validate(keys)
+        return Goal.of(keys) if "target_error" in keys else Job.model_validate(keys)
     except ValidationError as error:
         faults = "; ".join(_explain(fault) for fault in error.errors()[:8])
         raise InputError(f"{name}: {faults}") from None
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def load_job(source: JobSource) -> Job:
+    """As `load_request`, for a job that states its range, intervals and length."""
+    if isinstance(job := load_request(source), Goal):
+        raise InputError("target_error: such a job has no intervals yet; `plan` finds them")
+    return job
+
+
+def job_text(keys: Mapping[str, Any]) -> str:
+    """A job file with these keys."""
+    given = {key: value for key, value in keys.items() if value is not None}
+    return yaml.safe_dump(given, sort_keys=False, default_flow_style=None)
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -78,7 +94,7 @@ def _explain(fault: Mapping[str, Any]) -> str:
     parts = [p if isinstance(p, str) else f"item {p + 1}" for p in fault["loc"]]
     key = ", ".join(part for part in parts if part not in ("", "list"))
     if fault["type"] == "extra_forbidden":
-        known = (Slurm if len(parts) > 1 else Job).model_fields
+        known = [*Slurm.model_fields] if len(parts) > 1 else [*Job.model_fields, "target_error"]
         close = difflib.get_close_matches(parts[-1].lower(), known, 1)
         return f"{key}: unknown key" + (f" (did you mean {close[0]}?)" if close else "")
     if fault["type"] == "missing":

@@ -9,18 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from llr_mpi.errors import InputError
+from llr_mpi.goal import Goal
 from llr_mpi.job import Job
-from llr_mpi.jobfile import load_job
+from llr_mpi.jobfile import load_request
 from llr_mpi.storage import checkpoints
 from llr_mpi.storage.folder import Folder
 
 Observable = Callable[[NDArray], float]
 
 
-def with_observables(job: Job, functions: Mapping[str, Observable]) -> Job:
+def with_observables(job: Job | Goal, functions: Mapping[str, Observable]) -> Job | Goal:
     """The job with these functions named in it, so that a resumed run must have them too."""
+    if not functions:
+        return job
+    keys = job.as_keys() if isinstance(job, Goal) else job.model_dump()
     names = {name: f"python:{name}" for name in functions}
-    return load_job(job.model_dump() | {"observables": job.observables | names}) if names else job
+    return load_request(keys | {"observables": keys.get("observables", {}) | names})
 
 
 def resolve(job: Job, functions: Mapping[str, Observable]) -> dict[str, Observable]:

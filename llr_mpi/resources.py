@@ -14,7 +14,7 @@ from llr_mpi.parallel.world import World
 from llr_mpi.schedule import Schedule
 from llr_mpi.storage.folder import Folder
 
-RANK_BYTES = 150 * 10**6  # Python, numba and the other libraries
+RANK_BYTES = 210 * 10**6  # Python, numba and the other libraries
 RECORD_BYTES = 88  # of one interval in one iteration
 BIN_BYTES = 170  # of one interval's tables and totals, for each bin
 
@@ -36,18 +36,22 @@ def repeat_bytes(job: Job) -> int:
     return records + _totals_bytes(job) + kept
 
 
+def rank_bytes(job: Job, chains: int, root: bool) -> int:
+    """Saving copies a lattice twice, and the root gathers all totals."""
+    intervals = len(job.grid())
+    totals = _totals_bytes(job) * (2 * root * intervals + chains) // intervals
+    return RANK_BYTES + (chains + 2) * job.theory().field_bytes + totals
+
+
 def check_memory(job: Job, world: World, chains: int) -> None:
-    """Call on every rank, with the chains that it will hold. Saving copies a lattice twice."""
-    need = RANK_BYTES + (chains + 2) * job.theory().field_bytes
-    need += (
-        _totals_bytes(job) * (2 * (world.rank == 0) * len(job.grid()) + chains) // len(job.grid())
-    )
+    """Call on every rank, with the chains that it will hold."""
+    need = rank_bytes(job, chains, world.rank == 0)
     reports = world.gather((platform.node(), need, psutil.virtual_memory().available))
 
     def check() -> None:
         needs: Counter[str] = Counter()
         for host, amount, _ in reports:
-            needs[host] += amount - RANK_BYTES // 2  # about half is in use already
+            needs[host] += amount - RANK_BYTES * 2 // 3  # that much is shared, or in use already
         for host, _, free in reports:
             if needs[host] > free:
                 raise InputError(

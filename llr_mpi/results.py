@@ -21,6 +21,7 @@ from llr_mpi.analysis.slopes import Slopes
 from llr_mpi.analysis.tabulated import slopes_of_table
 from llr_mpi.cost import Cost, add_costs
 from llr_mpi.errors import InputError
+from llr_mpi.goal import Pursuit
 from llr_mpi.job import Job
 from llr_mpi.schedule import Schedule
 from llr_mpi.storage import files, records
@@ -39,12 +40,21 @@ class Source:
     lengths: list[int] = field(default_factory=list)  # the iterations of each repeat
     tunnelling_time: Estimate | None = None
 
+    @property
+    def finished(self) -> bool:
+        assert self.job
+        whole = [length >= Schedule.of(self.job).measuring for length in self.lengths]
+        return sum(whole) >= self.job.repeats
+
     def annotated(self, results: Results) -> Results:
         job, cost, results.tunnelling_time = self.job, self.cost, self.tunnelling_time
         results.title = self.title
         if not job:
             results.notes.append("The table has no raw data, so its chains cannot be checked.")
             return results
+        if pursuit := self.folder.pursuit():
+            cost = add_costs(cost, pursuit.pilot_cost)
+            results.notes += _on_the_target(pursuit, results, self.finished)
         results.cpu_seconds, results.updates = cost["cpu_seconds"], int(cost["updates"])
         results.job = job.model_dump(mode="json")
         if results.repeats < job.repeats:
@@ -65,6 +75,18 @@ class Source:
                 "repeats share the bias that this may leave, and only a gross one shows as drift."
             )
         return results
+
+
+def _on_the_target(pursuit: Pursuit, results: Results, finished: bool) -> list[str]:
+    target, peak = pursuit.target_error, results.specific_heat_peak
+    if not (pursuit.last_sweeps and finished):
+        return [f"The run for target_error: {target:g} has a stage to go."]
+    if peak and peak.beta.error and peak.beta.error > 1.2 * target:
+        return [
+            f"The error of the peak is {peak.beta.error / target:.2f} times target_error, as the "
+            "length of the run was fixed beforehand. Lower target_error and run again to go on."
+        ]
+    return []
 
 
 class Run(Analysis):
@@ -108,7 +130,7 @@ def load(folder: str | os.PathLike[str]) -> Run | CanonicalRun:
     if job.betas:
         return CanonicalRun(source, averages, theory, job.betas, data.highest - data.lowest)
     if not bins:
-        return Run(slopes_of(averages, theory), source)
+        return Run(slopes_of(averages, theory, job.estimate == "combined"), source)
     if job.flat:
         time, count = flatness.tunnelling_time(averages)
         source.tunnelling_time = Estimate(time, time / count**0.5) if count else None

@@ -55,7 +55,8 @@ class Status:
 
 def status(folder: str | os.PathLike[str]) -> Status:
     """The progress of each repeat, the health of the chains, and what to do."""
-    stored = Folder(folder)
+    home = Folder(folder)
+    stored, pursuit = home.current(), home.pursuit()
     job = stored.job()
     reader = _Reader(stored, job)
     repeats = [reader.read(k) for k in sorted({*range(job.repeats), *stored.stored_repeats()})]
@@ -72,7 +73,11 @@ def status(folder: str | os.PathLike[str]) -> Status:
             )
             if found:
                 advice.append(f"There is {check.fault}. {check.remedy}.")
-    return Status(repeats, checks, advice + _next_steps(repeats))
+    more = bool(pursuit and not pursuit.last_sweeps)
+    if more:
+        stage = "the first part of the main run" if stored is home else "a pilot"
+        advice.append(f"This is {stage}, for a target_error; more stages follow.")
+    return Status(repeats, checks, advice + _next_steps(repeats, more))
 
 
 def _checks(job: Job, averages: Averages) -> list[Check]:
@@ -81,8 +86,12 @@ def _checks(job: Job, averages: Averages) -> list[Check]:
     return [] if job.betas else health.checks(averages, job.theory())
 
 
-def _next_steps(repeats: list[RepeatStatus]) -> list[str]:
+def _next_steps(repeats: list[RepeatStatus], more_stages: bool) -> list[str]:
     states = [repeat.state for repeat in repeats]
+    if set(states) == {"finished"} and more_stages:
+        return [
+            "It is finished. Unless the next one is about to begin, run or submit the job again."
+        ]
     if set(states) == {"finished"}:
         return ["All repeats are finished: `llr-mpi analyze` gives the results."]
     again = "run or submit the same job again; it resumes from its checkpoints"

@@ -1,5 +1,7 @@
 """The second estimate of a, which shares no algebra with Robbins–Monro."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,21 +9,32 @@ from llr_mpi.analysis.averages import BLOCKS
 from llr_mpi.analysis.density import Density, spline
 from llr_mpi.analysis.significance import groups_away_from_zero
 from llr_mpi.analysis.slopes import Check
+from llr_mpi.intervals import Intervals
 
 LINKS_IN_A_TERM = 4
 
 
-def second_estimate(measured: Density, slopes: NDArray, g: NDArray) -> tuple[NDArray, Check]:
-    """The mean a that G = ⟨Σ_links (Im U S)²⟩ implies, and its comparison with Robbins–Monro.
+def _implied(intervals: Intervals, g: NDArray) -> NDArray:
+    """Integration by parts gives −a = (4E + dG/dE)/G, with G = ⟨Σ_links (Im U S)²⟩."""
+    return -(LINKS_IN_A_TERM * intervals.centre + spline(intervals, g)(intervals.centre, 1)) / g
 
-    Integration by parts gives −a = (4E + dG/dE)/G. `slopes` and `g` are [repeat, block,
-    interval]. Both are first corrected for the width of the intervals, as their biases differ.
+
+def second_slopes(measured: Density, g: NDArray) -> NDArray:
+    """The slopes that g[…, interval] implies, blurred as those of Robbins–Monro are.
+
+    G is blurred more than a. Two steps leave it less bias than the analysis will leave in a.
     """
-    centre, sharp = measured.intervals.centre, measured.sharpened()
+    rows = measured.sharpened().unblurred(g.reshape(-1, g.shape[-1]), steps=2)
+    return measured.through(_implied(measured.intervals, rows)).blurred().reshape(g.shape)
 
-    def implied(values: NDArray) -> NDArray:
-        return -(LINKS_IN_A_TERM * centre + spline(measured.intervals, values)(centre, 1)) / values
 
+def second_estimate(measured: Density, slopes: NDArray, g: NDArray) -> tuple[NDArray, Check]:
+    """The mean a that G implies, and its comparison with Robbins–Monro.
+
+    `slopes` and `g` are [repeat, block, interval]. Both are first corrected for the width of the
+    intervals, as their biases differ.
+    """
+    sharp, implied = measured.sharpened(), partial(_implied, measured.intervals)
     g_mean = g.mean(axis=(0, 1))[None]
     g_sharp = sharp.unblurred(g_mean)
     corrections = sharp.a - measured.a, implied(g_sharp) - implied(g_mean)

@@ -134,6 +134,10 @@ class Density:
             sharp = self.through(sharp.a + self.a - _smeared(sharp.slope, energies, kernel))
         return sharp
 
+    def blurred(self) -> NDArray:
+        """Ka: what intervals of finite width would measure; see `sharpened`."""
+        return _smeared(self.slope, *self._window(_PARABOLA))
+
     def unblurred(self, means: NDArray, steps: int = 1) -> NDArray:
         """An observable at the centres, from its means[…, interval] under p(x); as `sharpened`."""
         values, (energies, kernel) = means, self._window(np.ones_like(_PARABOLA))

@@ -67,7 +67,8 @@ def slopes_of_histograms(
         observed_noise={name: block_noise(values) for name, values in observed.items()},
         least_weight=1 / sum(averages.lengths),
         checks=[replace(check, where=check.where[seen]) for check in checks],
-        counted=Counted(shown, shown_a.mean(axis=1), sampled, bins.asked_for[seen], missed),
+        counted=Counted(shown, shown_a, sampled, bins.asked_for[seen], missed),
+        blocks=blocks,
     )
 
 

@@ -39,11 +39,11 @@ class Analysis:
         return Bootstrap(self.slopes, int(self._correct_width), self._resamples)
 
     @cached_property
-    def _tails(self) -> Tails:
+    def tails(self) -> Tails:
         return Tails(self.bootstrap.mean, self.bootstrap.spectrum())
 
     def _judge(self) -> Judge:
-        return Judge(self.bootstrap, self._tails, self.slopes, self._correct_width)
+        return Judge(self.bootstrap, self.tails, self.slopes, self._correct_width)
 
     def results(self, betas: Sequence[float] = (), energies: Sequence[float] = ()) -> Results:
         """The intervals, the transition, and the estimates at these couplings and energies."""
@@ -93,7 +93,7 @@ class Analysis:
 
     def supported_couplings(self, count: int = 40) -> list[float]:
         """Couplings for a curve, where the range holds P_β. They crowd where ⟨e⟩ changes fast."""
-        judge, (betas, e, _) = self._judge(), self._tails.scan
+        judge, (betas, e, _) = self._judge(), self.tails.scan
         held = np.array([_holds(judge, beta) for beta in betas])
         if held.sum() < 2:
             return betas[held].tolist()
@@ -108,7 +108,7 @@ class Analysis:
         except Withheld as reason:
             raise InputError(f"there is no P_β at β = {beta}, as {reason}") from None
         energy = self.bootstrap.quadrature.energy
-        low, high = self._tails.extent(beta, 1e-6)
+        low, high = self.tails.extent(beta, 1e-6)
         shown = np.flatnonzero((low <= energy) & (energy <= high))
         shown = shown[:: 1 + len(shown) // points]
         (found,) = self.bootstrap.measure([lambda s: (s.distribution(beta) / s.width)[:, shown]])

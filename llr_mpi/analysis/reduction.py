@@ -9,12 +9,14 @@ from llr_mpi.analysis.density import FEWEST_INTERVALS, Density, spline
 from llr_mpi.analysis.slopes import Slopes
 from llr_mpi.models.base import Theory
 
+SECOND_SHARE = 0.75  # of the combined estimate; it gives the peak at 8⁴ the least variance
 
-def slopes_of(averages: Averages, theory: Theory) -> Slopes:
+
+def slopes_of(averages: Averages, theory: Theory, combined: bool = False) -> Slopes:
     blocks, checks = averages.slopes, health.checks(averages, theory)
-    basics = averages.intervals, theory, blocks.mean(axis=1), block_noise(blocks)
-    if len(averages.intervals) < FEWEST_INTERVALS or not np.isfinite(blocks).all():
-        return Slopes(*basics, checks=checks)
+    intervals = averages.intervals
+    if len(intervals) < FEWEST_INTERVALS or not np.isfinite(blocks).all():
+        return Slopes(intervals, theory, blocks.mean(axis=1), block_noise(blocks), checks=checks)
 
     offset = averages.blocks["energy"] - averages.intervals.centre
     observed = {
@@ -24,10 +26,12 @@ def slopes_of(averages: Averages, theory: Theory) -> Slopes:
     measured = Density(averages.intervals, theory, blocks.mean(axis=(0, 1))[None])
     g = _at_centres(averages, averages.blocks["g"], averages.blocks["x"])
     second, second_check = consistency.second_estimate(measured, blocks, g)
+    if combined:
+        blocks = blocks + SECOND_SHARE * (consistency.second_slopes(measured, g) - blocks)
     thawed = ~health.frozen_repeats(averages, theory)
     thawed |= ~thawed.any(axis=0)
     return Slopes(
-        *basics,
+        *(intervals, theory, blocks.mean(axis=1), block_noise(blocks)),
         observed={name: values.mean(axis=1) for name, values in observed.items()},
         observed_noise={name: block_noise(values) for name, values in observed.items()},
         alternatives={
@@ -37,6 +41,7 @@ def slopes_of(averages: Averages, theory: Theory) -> Slopes:
         },
         least_weight=1 / (averages.repeats * averages.iterations),
         checks=[*checks, second_check],
+        blocks=blocks,
     )
 
 

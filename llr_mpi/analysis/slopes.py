@@ -31,7 +31,7 @@ class Counted:
     """What a run with histograms adds, in which each of the `Slopes.intervals` is one level."""
 
     shown: Intervals  # where a(E) is listed
-    a: NDArray  # [repeat, shown]
+    a: NDArray  # [repeat, block, shown]
     samples: NDArray  # the measurements of the observables, for each level
     listed: NDArray[np.bool_]  # the levels within the job's range
     missed: list[tuple[float, float]]  # stretches of E at its ends, which no chain reached
@@ -56,6 +56,7 @@ class Slopes:
     least_weight: float = 0.0  # the weight of one measurement, below which none is resolved
     checks: list[Check] = field(default_factory=list)
     counted: Counted | None = None
+    blocks: NDArray | None = None  # a[repeat, block, interval]; a table has none
 
     def density(self, a: NDArray, kept: NDArray | slice = slice(None)) -> Density:
         """The density through other slopes at the same intervals, or at those `kept`."""

@@ -49,7 +49,8 @@ def interval_table(
     intervals, raw, terms = slopes.intervals, slopes.a, slopes.system.terms
     a, sound = bootstrap.repeats.a if bootstrap else np.nan * raw, good.all()
     if slopes.counted:
-        intervals, raw, centre = slopes.counted.shown, slopes.counted.a, intervals.centre
+        intervals, centre = slopes.counted.shown, intervals.centre
+        raw = slopes.counted.a.mean(axis=1)
         ends = np.searchsorted(centre, [intervals.lower, intervals.upper]).T
         a, good = raw, np.array([bool(bootstrap) and i < j and good[i:j].all() for i, j in ends])
     a = np.where(good, a, np.nan)

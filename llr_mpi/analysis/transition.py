@@ -43,16 +43,20 @@ def _no_peak(judge: Judge) -> Withheld:
     )
 
 
+def highest_maximum(betas: NDArray, heat: NDArray) -> int | None:
+    """Its index. One at β < 0 may be the mirror image of another, and comes last."""
+    maxima = np.flatnonzero((heat[1:-1] > heat[:-2]) & (heat[1:-1] >= heat[2:])) + 1
+    return max(maxima.tolist(), key=lambda i: (betas[i] > 0, heat[i]), default=None)
+
+
 def _highest_heat(judge: Judge) -> tuple[float, float, list[float]]:
     """β and ⟨E⟩ near the highest maximum of C, and the β of the lowest C on either side.
 
     The search has the tails attached, as a cut alone gives C a maximum.
     """
     betas, e, heat = judge.tails.scan
-    maxima = np.flatnonzero((heat[1:-1] > heat[:-2]) & (heat[1:-1] >= heat[2:])) + 1
-    if not len(maxima):
+    if (top := highest_maximum(betas, heat)) is None:
         raise _no_peak(judge)
-    top = max(maxima, key=lambda i: (betas[i] > 0, heat[i]))  # one at β < 0 may be its mirror image
     try:
         judge.check_support(betas[top])
     except Withheld as reason:

@@ -208,6 +208,10 @@ class Theory(System, Protocol):
         """The mean e at β = 0."""
 
     @property
+    def critical_couplings(self) -> tuple[float, float] | None:
+        """Between these C should peak on this lattice; None if there is no transition."""
+
+    @property
     def largest_coupling(self) -> float:
         """The greatest |β| that single precision can sample."""
 

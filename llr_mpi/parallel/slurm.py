@@ -9,12 +9,12 @@ import sys
 from pathlib import Path
 
 import jinja2
-import yaml
 
 from llr_mpi import resources
 from llr_mpi.errors import InputError, LlrError
+from llr_mpi.goal import Goal
 from llr_mpi.job import Job
-from llr_mpi.jobfile import JobSource, load_job
+from llr_mpi.jobfile import JobSource, job_text, load_request
 from llr_mpi.storage import files
 from llr_mpi.storage.folder import Folder
 from llr_mpi.weights import with_weights
@@ -27,9 +27,38 @@ def submit(job: JobSource, out: str | os.PathLike[str], *, dry_run: bool = False
 
     With `dry_run`, return the array's script; nothing is written or submitted.
     """
-    valid, folder = load_job(job), Folder(Path(out).absolute())
+    request, folder = load_request(job), Folder(Path(out).absolute())
     if re.search(r"[\\\x00-\x1f]", str(folder.path)):
         raise InputError(f"SLURM cannot log to {str(folder.path)!r}: choose a plainer name")
+    if isinstance(request, Goal):
+        return _submit_stage(request, folder, dry_run)
+    return _submit_job(request, folder, dry_run)
+
+
+def _submit_stage(goal: Goal, home: Folder, dry_run: bool) -> str:
+    """The next stage of a `target_error`. The job that follows it submits the one after."""
+    from llr_mpi.planning.stages import next_stage  # scipy is slow to import
+
+    if not (stage := next_stage(goal, home)):
+        return "All stages are finished: there is nothing to submit."
+    site = stage.job.slurm
+    ranks = min(site.ranks, len(stage.job.grid()) * site.repeats_per_task)
+    job = stage.job.model_copy(update={"slurm": site.model_copy(update={"ranks": ranks})})
+    if dry_run:
+        return _submit_job(job, stage.folder, dry_run)
+    _require_sbatch()
+    home.store_pursuit(stage.pursuit)
+    files.write_all(home.path / "slurm", {"goal.yaml": job_text(goal.as_keys()).encode()})
+    text = _submit_job(job, stage.folder, dry_run, None if stage.last else home.path)
+    return f"This is {stage.title}{'' if stage.last else '; the next stage follows it'}.\n{text}"
+
+
+def _require_sbatch() -> None:
+    if not shutil.which("sbatch"):
+        raise InputError("there is no sbatch on the PATH. Is this a login node?")
+
+
+def _submit_job(valid: Job, folder: Folder, dry_run: bool, goal: Path | None = None) -> str:
     useful = len(valid.grid()) * valid.slurm.repeats_per_task
     if valid.slurm.ranks > useful:
         raise InputError(
@@ -42,18 +71,16 @@ def submit(job: JobSource, out: str | os.PathLike[str], *, dry_run: bool = False
     if not todo:
         return f"All {valid.repeats} repeats are finished: there is nothing to submit."
     tasks = sorted({repeat // valid.slurm.repeats_per_task for repeat in todo})
-    scripts = {name: _script(name, valid, folder.path, tasks) for name in ("run.sh", "analyze.sh")}
+    scripts = {n: _script(n, valid, folder.path, tasks, goal) for n in ("run.sh", "analyze.sh")}
     if dry_run:
         return scripts["run.sh"]
 
-    if not shutil.which("sbatch"):
-        raise InputError("there is no sbatch on the PATH. Is this a login node?")
+    _require_sbatch()
     resources.check_disk(valid, folder, todo)
     folder.claim(valid)
     home = folder.path / "slurm"
     # Tasks read this copy, so that editing the job file does not change a queued run.
-    resolved = yaml.safe_dump(valid.model_dump(mode="json", exclude_none=True), sort_keys=False)
-    texts = {"submitted.yaml": resolved, **scripts}
+    texts = {"submitted.yaml": job_text(valid.model_dump(mode="json")), **scripts}
     files.write_all(home, {name: text.encode() for name, text in texts.items()})
 
     # An earlier array goes first, or both would spend their time on the same repeats.
@@ -103,7 +130,7 @@ def _spans(indices: list[int]) -> str:
     return ",".join(f"{a}-{b}" if b > a else str(a) for a, b in zip(firsts, lasts, strict=True))
 
 
-def _script(name: str, job: Job, out: Path, tasks: list[int]) -> str:
+def _script(name: str, job: Job, out: Path, tasks: list[int], goal: Path | None) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("llr_mpi.parallel", "."),
         undefined=jinja2.StrictUndefined,
@@ -119,6 +146,7 @@ def _script(name: str, job: Job, out: Path, tasks: list[int]) -> str:
         job=job,
         slurm=job.slurm,
         out=str(out),
+        goal=goal and str(goal),
         logs=str(out / "slurm").replace("%", "%%"),
         tasks=_spans(tasks),
         launcher=launcher,

@@ -98,7 +98,7 @@ def _slope_rows(run: Run) -> Iterable[tuple[int, float, float]]:
     """Each repeat's a, corrected for the width where that can be done. `import` reads this."""
     e, a = run.slopes.e, run.slopes.a if run.obstacle else run.bootstrap.repeats.a
     if counted := run.slopes.counted:
-        e, a = counted.shown.centre / run.slopes.system.terms, counted.a
+        e, a = counted.shown.centre / run.slopes.system.terms, counted.a.mean(axis=1)
     for repeat, row in enumerate(a.tolist()):
         yield from ((repeat, *point) for point in zip(e.tolist(), row, strict=True))
 

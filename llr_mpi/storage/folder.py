@@ -4,19 +4,33 @@ import contextlib
 import glob
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 from llr_mpi.errors import InputError, LlrError
+from llr_mpi.goal import Pursuit
 from llr_mpi.job import Job
 from llr_mpi.schedule import Schedule
 from llr_mpi.storage import files
 from llr_mpi.table import Table
+
+T = TypeVar("T")
 
 
 class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self.job_path = self.path / "run.json"
+        self.goal_path = self.path / "goal.json"
+
+    def pilot(self, number: int) -> "Folder":
+        return Folder(self.path / f"pilot-{number}")
+
+    def current(self) -> "Folder":
+        """This folder or, until the main run of a `target_error` begins, its latest pilot."""
+        pilots = [] if os.path.exists(self.job_path) else self._find("pilot-[0-9]/run.json")
+        return self.pilot(len(pilots)) if pilots else self
 
     def result_path(self, repeat: int) -> Path:
         return self.path / f"repeat-{repeat:04d}.h5"
@@ -54,21 +68,36 @@ class Folder:
         stored = set(self.stored_repeats())
         return [k for k in repeats if not (k in stored and self.is_finished(job, k))]
 
-    def _content(self) -> Job | Table:
+    def _read(self, path: Path, parse: Callable[[dict[str, Any]], T]) -> T:
         try:
-            stored = json.loads(self.job_path.read_bytes())
-            files.check_version(self.job_path, stored["format_version"])
-            if "table" in stored:
-                return Table.model_validate(stored["table"])
-            return Job.model_validate(stored["job"])
+            stored = json.loads(path.read_bytes())
+            files.check_version(path, stored["format_version"])
+            return parse(stored)
         except OSError as error:
-            reason = f"cannot read {self.job_path.name}: {error.strerror}"
+            if self.current() is not self:
+                raise InputError(f"{self.path} has only a pilot so far; run the job") from None
+            reason = f"cannot read {path.name}: {error.strerror}"
             raise InputError(f"{self.path} holds no run ({reason})") from None
         except (ValueError, KeyError, TypeError):
             raise InputError(
-                f"{self.job_path} is damaged, or not from llr-mpi. "
-                "Move it away and run the job again"
+                f"{path} is damaged, or not from llr-mpi. Move it away and run the job again"
             ) from None
+
+    def _content(self) -> Job | Table:
+        def parse(stored: dict[str, Any]) -> Job | Table:
+            if "table" in stored:
+                return Table.model_validate(stored["table"])
+            return Job.model_validate(stored["job"])
+
+        return self._read(self.job_path, parse)
+
+    def pursuit(self) -> Pursuit | None:
+        if not os.path.exists(self.goal_path):
+            return None
+        return self._read(self.goal_path, Pursuit.model_validate)
+
+    def store_pursuit(self, pursuit: Pursuit) -> None:
+        self._write(self.goal_path, **pursuit.model_dump())
 
     def job(self) -> Job:
         if isinstance(content := self._content(), Table):
@@ -90,20 +119,20 @@ class Folder:
     def claim(self, job: Job) -> None:
         """Make this the job's folder, which also shows that it can be written."""
         self.admit(job)
-        self._write(replace=False, job=job.model_dump(mode="json"))
+        self._write(self.job_path, replace=False, job=job.model_dump(mode="json"))
         self.admit(job)  # another job may have come at the same moment, and been first
-        self._write(job=job.model_dump(mode="json"))
+        self._write(self.job_path, job=job.model_dump(mode="json"))
 
     def store_table(self, table: Table) -> None:
         if self.stored_repeats() or (os.path.exists(self.job_path) and self.table() != table):
             raise InputError(f"{self.path} holds another run or table. Use a new folder")
-        self._write(table=table.model_dump())
+        self._write(self.job_path, table=table.model_dump())
 
-    def _write(self, replace: bool = True, **content: object) -> None:
+    def _write(self, path: Path, replace: bool = True, **content: Any) -> None:
         stored = {"format_version": files.FORMAT_VERSION, **content}
         try:
             files.write_all(self.path, {})
-            with files.new_file(self.job_path, replace) as stream:
+            with files.new_file(path, replace) as stream:
                 stream.write(json.dumps(stored, indent=1).encode())
         except LlrError as error:
             raise InputError(str(error)) from None

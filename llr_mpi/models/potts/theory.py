@@ -49,7 +49,9 @@ class PottsTheory:
         self.largest_coupling = LARGEST_EXPONENT / self.bond
 
         self._critical = self._critical_coupling()
-        self.first_order = self._first_order()
+        self.first_order = first = self._first_order()
+        near = self._critical / self.bond * (1 + np.array([-0.5, 0.5]) / min(extents))
+        self.critical_couplings = (first.low, first.high) if first else tuple(near.tolist())
 
     def _energy(self, equal: float) -> float:
         """e, from the share of bonds whose spins are equal."""

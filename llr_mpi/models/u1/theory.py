@@ -25,6 +25,7 @@ ROUGH_COUPLINGS = {
 # fmt: on
 NEAR_TRANSITION = (0.55, 0.67)  # in 4D; wide, as small lattices shift it down
 TRANSITION, LATENT_HEAT = 1.0111, 0.0267
+FINITE_SIZE_SHIFT = 40  # over V; twice that of the peak of C on a hypercube
 ORDERED_ABOVE = 0.66
 LEAST_QUANTUM = 0.4  # among monopoles, a quantum of flux reads 0.6 to 0.85
 
@@ -58,6 +59,8 @@ class U1Theory:
         self.edge_exponent = (self.dimensions - 1) * (self.sites - 1) / 2 - 1
         transition = FirstOrder.near(TRANSITION, TRANSITION, LATENT_HEAT, self.terms)
         self.first_order = transition if self.dimensions == 4 else None
+        peak = TRANSITION - min(FINITE_SIZE_SHIFT / self.sites, 0.1), TRANSITION
+        self.critical_couplings = peak if self.dimensions == 4 else None
 
     def bin_width(self, low: float, high: float) -> float:
         """A quarter of the narrowest P_β, or less: towards |e| = 1, C falls as d (1 − |e|)²."""
