@@ -20,6 +20,7 @@ from llr_mpi.parallel.world import World
 from llr_mpi.report.progress import Bar, Display, Lines, News
 from llr_mpi.sampling.pacer import Pacer
 from llr_mpi.schedule import Schedule
+from llr_mpi.storage.checkpoints import Checkpoints
 from llr_mpi.storage.folder import Folder
 from llr_mpi.weights import with_weights
 
@@ -104,7 +105,9 @@ class _Call:
         everyone.on_root(lambda: _claim(job, folder, todo))
         first = Bar if sys.stderr.isatty() else Lines
         shown = Display if self.quiet or team.rank else News if group else first
-        display = shown(len(mine[::abreast]), Schedule.of(job).rounds)
+        saved = (Checkpoints(folder.work_path(k)).newest_round() for k in mine[::abreast])
+        rounds = Schedule.of(job).rounds
+        display = shown(len(mine[::abreast]), rounds, sum(saved) if shown is first else 0)
         if everyone.rank == 0:
             cores = everyone.size, groups, threads * abreast
             display.say(title + _announcement(job, len(todo), *cores))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from llr_mpi import InputError, examples, load_job
 from llr_mpi.intervals import Intervals
+from llr_mpi.jobfile import load_request
 from llr_mpi.schedule import Schedule
 from tests.support.commands import SMALL
 
@@ -113,8 +114,9 @@ def test_no_default_depends_on_the_length_of_the_run():
 
 
 def test_every_example_is_a_valid_job(load):
-    jobs = {name: load(text) for name, text in examples().items()}
+    jobs = {name: load(text) for name, text in examples().items() if "target_error" not in text}
     assert [job.intervals for name, job in jobs.items() if "paper" in name] == [512] * 7
+    assert all(load_request(f"jobs/{name}.yaml").target_error for name in {*examples()} - {*jobs})
 
 
 @given(st.integers(1, 600), st.floats(0, 0.9))

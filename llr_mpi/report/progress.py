@@ -17,10 +17,13 @@ def duration(seconds: float) -> str:
 
 
 class Display:
-    """Shows progress through `repeats` repeats of `rounds` rounds each. This one is silent."""
+    """Shows progress through `repeats` repeats of `rounds` rounds each. This one is silent.
 
-    def __init__(self, repeats: int, rounds: int) -> None:
-        self.total, self.rounds = repeats * rounds, rounds
+    `saved` of all those rounds are in checkpoints.
+    """
+
+    def __init__(self, repeats: int, rounds: int, saved: int = 0) -> None:
+        self.total, self.rounds, self.saved = repeats * rounds, rounds, saved
         self.repeat = 0
         self.before = -rounds  # the rounds of earlier repeats
         self.skipped = 0  # rounds that came from checkpoints, and so took no time
@@ -45,7 +48,8 @@ class Display:
 
     def advance(self, round_: int) -> None:
         done = self.before + round_
-        left = (time.monotonic() - self.start) * (self.total - done) / (done - self.skipped)
+        to_do = max(0, self.total - done - max(0, self.saved - self.skipped))
+        left = (time.monotonic() - self.start) * to_do / (done - self.skipped)
         self.show(done, f"repeat {self.repeat}, {duration(left)} left")
 
 
@@ -79,8 +83,8 @@ class Lines(News):
 
 
 class Bar(Display):
-    def __init__(self, repeats: int, rounds: int) -> None:
-        super().__init__(repeats, rounds)
+    def __init__(self, repeats: int, rounds: int, saved: int = 0) -> None:
+        super().__init__(repeats, rounds, saved)
         _, bar, percent, _ = Progress.get_default_columns()
         console = Console(stderr=True)
         self.bar = Progress(bar, percent, "{task.description}", console=console, auto_refresh=False)

@@ -53,10 +53,27 @@ def test_ranks_that_would_idle_are_refused(tmp_path):
         llr_mpi.submit(SMALL | {"slurm": {"ranks": 10}}, tmp_path, dry_run=True)
 
 
-@pytest.mark.skipif(
+needs_slurm = pytest.mark.skipif(
     not (shutil.which("slurmctld") and os.geteuid() == 0) and "REQUIRE_SLURM" not in os.environ,
     reason="SLURM is not installed, or this is not root",
 )
+
+
+@needs_slurm
+def test_the_stages_of_a_target_error_submit_each_other(tmp_path):
+    keys = {"model": "u1", "lattice": [4] * 4, "target_error": 1e-3}
+    site = {"partition": "p", "ranks": 2, "time": "20", "repeats_per_task": 16}
+    job, out = tmp_path / "job.yaml", tmp_path / "it's $x"
+    job.write_text(json.dumps(keys | {"slurm": site}))
+    with cluster() as slurm:
+        assert "pilot 1" in cli("submit", job, "--out", out, env=slurm.env)[0]
+        wait_for(lambda: not slurm("squeue", "-h"), 240)
+    assert json.loads((out / "slurm/results.json").read_text())["specific_heat_peak"]
+    llr_mpi.run(job, tmp_path / "plain", quiet=True)
+    assert stored_bits(out) == stored_bits(tmp_path / "plain")
+
+
+@needs_slurm
 def test_an_array_requeues_finishes_and_is_analysed_on_a_real_slurm(tmp_path):
     site = {"partition": "p", "ranks": 2, "time": "20", "repeats_per_task": 2}
     site |= {"setup": ["echo set up by $SLURM_JOB_NAME"], "options": ['--comment=a "b" #c']}
