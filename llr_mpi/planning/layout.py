@@ -99,6 +99,6 @@ def _interval_count(
         wanted = pilot_intervals(theory, *energy[[0, -1]] / theory.terms) * 2.0
     else:
         rise = np.ptp(theory.rough_coupling(energy / theory.terms))
-        wanted = max(PILOT_INTERVALS, 4.8 * (rise / target_error) ** 0.25)
+        wanted = max(PILOT_INTERVALS, 6.2 * (rise / target_error) ** 0.25)
     most = REACH * span / (1.1 * theory.narrowest) * density.mean() / density.max() - 2 * REACH
     return max(1, int(min(wanted, most)))
