@@ -20,7 +20,7 @@ run: $(VENV)/installed
 
 test: $(VENV)/installed
 	$(VENV)/bin/mpiexec -n 3 $(VENV)/bin/python -m mpi4py -m pytest -q -x -p no:cacheprovider --with-mpi tests/mpi
-	$(VENV)/bin/pytest -q --ignore tests/mpi
+	$(VENV)/bin/pytest -q --ignore tests/mpi -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/installed
 	$(VENV)/bin/ruff check .
