@@ -62,5 +62,16 @@ class Pursuit(BaseModel):
 
     target_error: TargetError
     pilot_cost: Cost = {}
+    least_error: float = 0  # the lowest target that the intervals of the main run suit
     forecast_sweeps: int | None = None  # of the main run, as the pilot has them
+    earlier_sweeps: int = 0  # the same, before its last part
     last_sweeps: int | None = None  # the same, once they are fixed
+
+    @property
+    def midway(self) -> bool:
+        """Whether the main run has begun, but not its last part."""
+        return bool(self.forecast_sweeps and not self.last_sweeps)
+
+    def sweeps_for(self, target_error: float) -> int:
+        sweeps = (self.last_sweeps or self.forecast_sweeps or 0) * self.target_error**2
+        return max(self.earlier_sweeps, round(sweeps / target_error**2))

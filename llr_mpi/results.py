@@ -79,9 +79,13 @@ class Source:
 
 def _on_the_target(pursuit: Pursuit, results: Results, finished: bool) -> list[str]:
     target, peak = pursuit.target_error, results.specific_heat_peak
-    if not (pursuit.last_sweeps and finished):
+    if not pursuit.forecast_sweeps:  # an explicit job has been run beside a pilot
+        return []
+    if pursuit.midway or not finished:
         return [f"The run for target_error: {target:g} has a stage to go."]
-    if peak and peak.beta.error and peak.beta.error > 1.2 * target:
+    if not peak:
+        return ["To change what target_error has chosen, edit the job from `llr-mpi plan --write`."]
+    if peak.beta.error and peak.beta.error > 1.2 * target:
         return [
             f"The error of the peak is {peak.beta.error / target:.2f} times target_error, as the "
             "length of the run was fixed beforehand. Lower target_error and run again to go on."

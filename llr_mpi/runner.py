@@ -81,7 +81,7 @@ class _Call:
         while stage := self.everyone.on_root(lambda: next_stage(goal, home)):
             if only_pilots and stage.folder.path == home.path:
                 return
-            self.everyone.on_root(lambda: home.store_pursuit(stage.pursuit))
+            self.everyone.on_root(lambda: stage.commit(home))
             self.run_job(stage.job, stage.folder, None, f"{stage.title}: ")
 
     def run_job(

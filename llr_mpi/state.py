@@ -73,7 +73,7 @@ def status(folder: str | os.PathLike[str]) -> Status:
             )
             if found:
                 advice.append(f"There is {check.fault}. {check.remedy}.")
-    more = bool(pursuit and not pursuit.last_sweeps)
+    more = stored is not home or bool(pursuit and pursuit.midway)
     if more:
         stage = "the first part of the main run" if stored is home else "a pilot"
         advice.append(f"This is {stage}, for a target_error; more stages follow.")

@@ -15,8 +15,15 @@ LINKS_IN_A_TERM = 4
 
 
 def _implied(intervals: Intervals, g: NDArray) -> NDArray:
-    """Integration by parts gives −a = (4E + dG/dE)/G, with G = ⟨Σ_links (Im U S)²⟩."""
-    return -(LINKS_IN_A_TERM * intervals.centre + spline(intervals, g)(intervals.centre, 1)) / g
+    """Integration by parts gives −a = (4E + dG/dE)/G, with G = ⟨Σ_links (Im U S)²⟩.
+
+    It is made linear about the mean of g[…, interval]. Otherwise the noise of each row would
+    bias its 1/G, and all repeats would share that bias.
+    """
+    mean = g.reshape(-1, len(intervals)).mean(axis=0)
+    rise, mean_rise = (spline(intervals, values)(intervals.centre, 1) for values in (g, mean))
+    a = -(LINKS_IN_A_TERM * intervals.centre + mean_rise) / mean
+    return a - (rise - mean_rise + a * (g - mean)) / mean
 
 
 def second_slopes(measured: Density, g: NDArray) -> NDArray:

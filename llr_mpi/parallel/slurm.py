@@ -41,15 +41,12 @@ def _submit_stage(goal: Goal, home: Folder, dry_run: bool) -> str:
 
     if not (stage := next_stage(goal, home)):
         return "All stages are finished: there is nothing to submit."
-    site = stage.job.slurm
-    ranks = min(site.ranks, len(stage.job.grid()) * site.repeats_per_task)
-    job = stage.job.model_copy(update={"slurm": site.model_copy(update={"ranks": ranks})})
     if dry_run:
-        return _submit_job(job, stage.folder, dry_run)
+        return _submit_job(stage.job, stage.folder, dry_run)
     _require_sbatch()
-    home.store_pursuit(stage.pursuit)
+    stage.commit(home)
     files.write_all(home.path / "slurm", {"goal.yaml": job_text(goal.as_keys()).encode()})
-    text = _submit_job(job, stage.folder, dry_run, None if stage.last else home.path)
+    text = _submit_job(stage.job, stage.folder, dry_run, None if stage.last else home.path)
     return f"This is {stage.title}{'' if stage.last else '; the next stage follows it'}.\n{text}"
 
 

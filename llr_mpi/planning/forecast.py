@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from llr_mpi import resources, runner
 from llr_mpi.cost import Meter
 from llr_mpi.errors import InputError
@@ -41,9 +43,9 @@ class Plan:
 
     def as_dict(self) -> dict[str, Any]:
         """What `plan --json` prints."""
-        job, grid = self.job, self.job.grid()
-        walls = zip(grid.lower / job.theory().terms, grid.upper / job.theory().terms, strict=True)
-        intervals = [] if job.betas else [[float(low), float(high)] for low, high in walls]
+        job, grid, theory = self.job, self.job.grid(), self.job.theory()
+        walls = np.clip(np.c_[grid.lower, grid.upper] / theory.terms, *theory.spectrum)
+        intervals = [] if job.betas else walls.tolist()
         return asdict(self) | {"job": job.model_dump(mode="json"), "intervals": intervals}
 
 
@@ -100,7 +102,7 @@ def _explicit(goal: Goal, home: Folder) -> tuple[Job, float]:
     stage = next_stage(goal, home)
     job, pursuit = (stage.job, stage.pursuit) if stage else (home.job(), home.pursuit())
     assert pursuit
-    changes = {"sweeps": pursuit.last_sweeps or pursuit.forecast_sweeps or job.sweeps}
+    changes = {"sweeps": max(job.sweeps, pursuit.sweeps_for(goal.target_error))}
     changes["keep_configurations"] = goal.keys.get("keep_configurations", True)
     return job.model_copy(update=changes), pursuit.pilot_cost.get("cpu_seconds", 0)
 

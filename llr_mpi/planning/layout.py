@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.integrate import cumulative_trapezoid
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
@@ -19,6 +18,7 @@ TAIL = 1e-8  # of P_β, outside a range
 PILOT_INTERVALS = 16
 REACH = 1.3  # an interval's half width, in spacings; above 1, swaps are frequent
 FLOOR = 0.2  # the least density of intervals, over the mean
+EASY_WIDTH = 25  # times the narrowest half width; few block moves are rejected from there on
 POINTS = 1000
 
 
@@ -82,23 +82,23 @@ def packed(peak: Peak, theory: Theory, sweeps: int, target_error: float) -> Layo
     density = gaussian_filter1d(need, POINTS / 25, mode="nearest")  # widths must change gently
     density = density / density.mean() + FLOOR
 
-    count = _interval_count(peak, theory, energy, density, target_error)
-    index = cumulative_trapezoid(density, initial=0)
+    # Rather than narrow intervals, in which moves are rejected, have fewer.
+    even = _interval_count(theory, low, high, target_error) / np.ptp(energy)
+    densest = REACH / (1.1 * theory.narrowest)
+    limit = densest if theory.levels else min(densest, max(even, densest / EASY_WIDTH))
+    index = cumulative_trapezoid(
+        np.minimum(even * density / density.mean(), limit), energy, initial=0
+    )
+    count = max(1, int(index[-1] + 1 - 2 * REACH))
     index *= (count - 1 + 2 * REACH) / index[-1]
     walls = np.interp(np.c_[:count] + np.array([0, 2 * REACH]), index, energy) / terms
     variance = np.trapezoid(need**2 / np.gradient(index, energy), energy)
     return Layout([(lower, upper) for lower, upper in walls.round(6).tolist()], float(variance))
 
 
-def _interval_count(
-    peak: Peak, theory: Theory, energy: NDArray, density: NDArray, target_error: float
-) -> int:
+def _interval_count(theory: Theory, low: float, high: float, target_error: float) -> float:
     """The bias that is left of the width falls as its fourth power. Levels have none."""
-    span = energy[-1] - energy[0]
     if theory.levels:
-        wanted = pilot_intervals(theory, *energy[[0, -1]] / theory.terms) * 2.0
-    else:
-        rise = np.ptp(theory.rough_coupling(energy / theory.terms))
-        wanted = max(PILOT_INTERVALS, 6.2 * (rise / target_error) ** 0.25)
-    most = REACH * span / (1.1 * theory.narrowest) * density.mean() / density.max() - 2 * REACH
-    return max(1, int(min(wanted, most)))
+        return 2 * pilot_intervals(theory, low, high)
+    rise = np.ptp(theory.rough_coupling(np.array([low, high])))
+    return 2 + max(PILOT_INTERVALS, 6.2 * (rise / target_error) ** 0.25)

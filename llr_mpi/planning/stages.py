@@ -9,6 +9,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+from llr_mpi import resources
 from llr_mpi.cost import add_costs
 from llr_mpi.errors import InputError
 from llr_mpi.goal import PLANNED_KEYS, Goal, Pursuit
@@ -24,6 +25,7 @@ MOST_PILOTS, PILOT_REPEATS, PILOT_SWEEPS = 4, 6, 2500
 FEWEST_REPEATS, MOST_REPEATS = 16, 48
 FIRST_PART = 0.4  # of the sweeps that the pilot forecasts
 AIM = 0.93  # of the target, as an error bar has an error of its own
+MOST_LOWERING = 5  # of a target, before the bias from the width of its intervals counts
 MOST_ITERATIONS = 2000  # of a repeat, as forecast; it bounds the disk
 UNSETTLED = ("drift", "autocorrelation", "error_scaling", "stuck")
 
@@ -44,6 +46,10 @@ class Stage:
     def last(self) -> bool:
         return self.pursuit.last_sweeps is not None
 
+    def commit(self, home: Folder) -> None:
+        resources.check_disk(self.job, self.folder, list(range(self.job.repeats)))
+        home.store_pursuit(self.pursuit)
+
 
 def next_stage(goal: Goal, home: Folder) -> Stage | None:
     """What is to be run next, or None if the last stage is finished. It writes nothing."""
@@ -52,8 +58,16 @@ def next_stage(goal: Goal, home: Folder) -> Stage | None:
     if not os.path.exists(home.pilot(1).path) and not home.pursuit():
         raise InputError(f"{home.path} holds a job without target_error. Use a new folder")
     pursuit, stored = home.pursuit() or Pursuit(target_error=goal.target_error), home.job()
-    job = _restated(goal, home, sweeps=max(stored.sweeps, pursuit.last_sweeps or 0))
-    if home.unfinished(job, range(job.repeats)) or job.estimate != stored.estimate:
+    job = _restated(goal, home, sweeps=pursuit.last_sweeps or stored.sweeps)
+    if goal.target_error < pursuit.least_error:
+        raise InputError(
+            f"target_error: the intervals in {home.path} suit errors down to "
+            f"{pursuit.least_error:.2g}. Use a new folder"
+        )
+    unfinished = home.unfinished(job, range(job.repeats))
+    if unfinished and pursuit.last_sweeps and goal.target_error > pursuit.target_error:
+        return _last_part(goal, home, pursuit, pursuit.sweeps_for(goal.target_error))
+    if unfinished or job.estimate != stored.estimate:
         return _main(job, home, pursuit)
     if pursuit.last_sweeps and goal.target_error >= pursuit.target_error:
         return None
@@ -61,10 +75,14 @@ def next_stage(goal: Goal, home: Folder) -> Stage | None:
     peak = Peak.of(_finished(home))
     if not peak or not math.isfinite(variance := peak.variance()):
         raise InputError(f"the main run has lost the peak; `llr-mpi analyze {home.path}` says why")
-    growth = math.ceil(_sweeps(job) * variance / (AIM * goal.target_error) ** 2)
-    sweeps = max(growth, _sweeps(job) + 1)
-    fixed = pursuit.model_copy(update={"target_error": goal.target_error, "last_sweeps": sweeps})
-    return _main(_restated(goal, home, sweeps=sweeps), home, fixed)
+    pursuit.earlier_sweeps = done = _sweeps(job)
+    growth = math.ceil(done * variance / (AIM * goal.target_error) ** 2)
+    return _last_part(goal, home, pursuit, max(growth, done + 1))
+
+
+def _last_part(goal: Goal, home: Folder, pursuit: Pursuit, sweeps: int) -> Stage:
+    pursuit.target_error, pursuit.last_sweeps = goal.target_error, sweeps
+    return _main(_restated(goal, home, sweeps=sweeps), home, pursuit)
 
 
 def _main(job: Job, home: Folder, pursuit: Pursuit) -> Stage:
@@ -126,10 +144,13 @@ def _pilot(goal: Goal, number: int, span: layout.Range, thermalisation: int | No
 
 def _first_part(goal: Goal, home: Folder, pilot: Job, peak: Peak, pursuit: Pursuit) -> Stage:
     """More repeats make the error bar surer, but each has to thermalise."""
-    found = layout.packed(peak, pilot.theory(), _sweeps(pilot), goal.target_error)
-    needed, settling = found.variance / (AIM * goal.target_error) ** 2, pilot.thermalisation
-    repeats = min(max(8 * round(needed / settling / 64), FEWEST_REPEATS), MOST_REPEATS)
+    settling, error = pilot.thermalisation, goal.target_error
     least = max(settling, 16 * pilot.iteration_sweeps)
+    for _ in range(2):  # even the least run may go below the target, and need more intervals
+        found = layout.packed(peak, pilot.theory(), _sweeps(pilot), error)
+        error = min(goal.target_error, math.sqrt(found.variance / (FEWEST_REPEATS * least)))
+    needed = found.variance / (AIM * goal.target_error) ** 2
+    repeats = min(max(8 * round(needed / settling / 64), FEWEST_REPEATS), MOST_REPEATS)
     sweeps = max(least, math.ceil(needed / repeats))
     stretch = math.ceil(sweeps / (MOST_ITERATIONS * pilot.iteration_sweeps))
     job = _job(
@@ -141,12 +162,15 @@ def _first_part(goal: Goal, home: Folder, pilot: Job, peak: Peak, pursuit: Pursu
         iteration_sweeps=goal.keys.get("iteration_sweeps", stretch * pilot.iteration_sweeps),
     )
     pursuit.forecast_sweeps = sweeps
+    pursuit.least_error = 0 if pilot.theory().levels else error / MOST_LOWERING
     return _main(job, home, pursuit)
 
 
 def _job(goal: Goal, **planned: Any) -> Job:
     tuned = TUNED if goal.theory().moves.overrelaxation else {}
-    return load_job(tuned | goal.keys | planned)
+    job = load_job(tuned | goal.keys | planned)
+    ranks = min(job.slurm.ranks, len(job.grid()) * job.slurm.repeats_per_task)
+    return job.model_copy(update={"slurm": job.slurm.model_copy(update={"ranks": ranks})})
 
 
 def _seed(goal: Goal, pilot: int) -> int:

@@ -96,10 +96,11 @@ class Chains:
             if lower <= batch.state["energy"][0] <= upper:
                 return round_ * ENTRY_SWEEPS
             self.model.advance(batch, weights, unused, self.entry_key, round_, ENTRY_SWEEPS)
-        terms = self.theory.terms
+        low, high, last = np.array([lower, upper, batch.state["energy"][0]]) / self.theory.terms
+        key, how = ("start", " from a hot start") if self.hot[chain] else ("energy_range", "")
         raise InputError(
-            f"energy_range: the interval [{lower / terms:.6g}, {upper / terms:.6g}] is "
-            f"unreachable; its chain stopped at e = {batch.state['energy'][0] / terms:.6g}"
+            f"{key}: the interval [{low:.6g}, {min(high, 1):.6g}] is unreachable{how}; "
+            f"its chain stopped at e = {last:.6g}"
         )
 
     def step(self) -> dict[str, NDArray] | None:

@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 
 import llr_mpi
+from llr_mpi.analysis import consistency
 from llr_mpi.models.u1.theory import U1Theory
 from llr_mpi.planning import layout
 from llr_mpi.planning.sensitivity import Peak
+from llr_mpi.schedule import Schedule
 from llr_mpi.validation import exact
 from tests.support.commands import SMALL, cli, snapshot, stored_bits
 from tests.support.statistics import limit, pull
@@ -36,9 +38,9 @@ def test_u1_meets_its_target_and_agrees_with_plain_c(reached):
     assert 0.5 < results.specific_heat_peak.beta.error / GOAL["target_error"] < 1.5
     assert abs(pull(results.couplings[0].energy, 0.59423, 48e-5)) < limit(results.repeats, 2)
     assert abs(pull(results.couplings[0].specific_heat, 3.643, 0.017)) < limit(results.repeats, 2)
-    job, widths = results.job, results.intervals.half_width
-    sweeps = job["repeats"] * len(widths) * (job["thermalisation"] + job["sweeps"])
-    assert results.updates - pilot.updates == pytest.approx(1024 * sweeps, rel=0.1)
+    schedule, widths = Schedule.of(llr_mpi.load_job(results.job)), results.intervals.half_width
+    sweeps = results.repeats * len(widths) * schedule.rounds * schedule.round_sweeps
+    assert results.updates - pilot.updates == pytest.approx(1024 * sweeps, rel=0.02)
     assert min(widths[0], widths[-1]) > 2 * min(widths)
 
 
@@ -87,6 +89,27 @@ def test_a_finished_goal_rests_until_its_target_is_lowered(tmp_path, reached):
     assert snapshot(out) == before
     llr_mpi.run(GOAL | {"target_error": 1.4e-4}, out, quiet=True)
     assert 1.2 < llr_mpi.analyze(out).job["sweeps"] / sweeps < 3.5
+
+
+def test_a_lowered_target_can_be_taken_back(tmp_path, reached):
+    out = shutil.copytree(reached, tmp_path / "out")
+    with pytest.raises(llr_mpi.InputError, match="suit errors down to"):
+        llr_mpi.run(GOAL | {"target_error": 1e-6}, out)
+    with pytest.raises(llr_mpi.Stopped):
+        llr_mpi.run(GOAL | {"target_error": 5e-5}, out, max_time=1e-6, quiet=True)
+    sweeps = llr_mpi.analyze(out).job["sweeps"]
+    lower = llr_mpi.plan(GOAL | {"target_error": 4.5e-5}, out).job.sweeps
+    assert lower == pytest.approx(sweeps / 0.81, abs=1)
+    llr_mpi.run(GOAL | {"target_error": 1e-2}, out, quiet=True)
+    assert stored_bits(out) == stored_bits(reached)
+    assert llr_mpi.analyze(out).notes == llr_mpi.analyze(reached).notes
+
+
+def test_noise_in_g_does_not_bias_the_second_estimate(reached):
+    measured = llr_mpi.load(reached).bootstrap.mean
+    g = -4 * measured.intervals.centre / measured.a
+    noisy = consistency.second_slopes(measured, g * np.array([[0.9], [1.1]]))
+    assert noisy.mean(axis=0) == pytest.approx(consistency.second_slopes(measured, g)[0], rel=1e-9)
 
 
 def test_the_estimate_can_be_changed_afterwards(tmp_path, reached):
