@@ -50,7 +50,7 @@ def _repeats(text: str) -> range:
 
 
 @contextlib.contextmanager
-def _ranks() -> Iterator["World"]:
+def _ranks() -> Iterator[World]:
     """The launcher's ranks, of which only the first reports an error."""
     from llr_mpi.parallel.launcher import connect
 

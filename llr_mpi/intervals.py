@@ -20,21 +20,21 @@ class Intervals:
     half_width: NDArray
 
     @classmethod
-    def even(cls, low: float, high: float, count: int, overlap: float) -> "Intervals":
+    def even(cls, low: float, high: float, count: int, overlap: float) -> Intervals:
         """Equal intervals that cover [low, high]; neighbours share `overlap` of their width."""
         half_width = (high - low) / 2 / (1 + (count - 1) * (1 - overlap))
         centre = np.linspace(low + half_width, high - half_width, count)
         return cls(centre, np.full(count, half_width))
 
     @classmethod
-    def between(cls, walls: NDArray) -> "Intervals":
+    def between(cls, walls: NDArray) -> Intervals:
         """From one row of (lower, upper) for each interval."""
         return cls(walls.mean(axis=1), (walls[:, 1] - walls[:, 0]) / 2)
 
     def __len__(self) -> int:
         return len(self.centre)
 
-    def __getitem__(self, which: slice | NDArray) -> "Intervals":
+    def __getitem__(self, which: slice | NDArray) -> Intervals:
         return Intervals(self.centre[which], self.half_width[which])
 
     @property
@@ -56,7 +56,7 @@ class Bins:
     margins: tuple[int, int] = (0, 0)  # the bins below and above the job's range
 
     @classmethod
-    def covering(cls, theory: Theory, low: float, high: float) -> "Bins":
+    def covering(cls, theory: Theory, low: float, high: float) -> Bins:
         """For the range of e from `low` to `high`."""
         terms, width = theory.terms, theory.bin_width(low, high)
         if not theory.levels:
@@ -92,7 +92,7 @@ class Bins:
             self.index(intervals.lower + self.width / 2),
             self.index(intervals.upper - self.width / 2) + 1,
         )
-        return list(map(slice, *(end.tolist() for end in ends)))
+        return list(map(slice, *(end.tolist() for end in ends), strict=True))
 
     def snapped(self, intervals: Intervals, theory: Theory) -> Intervals:
         """Widened to whole bins, so that neighbours share one at least.

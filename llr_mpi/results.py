@@ -103,7 +103,7 @@ class Run(Analysis):
     def results(self, betas: Sequence[float] = (), energies: Sequence[float] = ()) -> Results:
         return self.source.annotated(super().results(betas, energies))
 
-    def with_density(self) -> "Run":
+    def with_density(self) -> Run:
         return self
 
 

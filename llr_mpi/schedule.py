@@ -22,7 +22,7 @@ class Schedule:
     measuring_rounds: int  # in each later one
 
     @classmethod
-    def of(cls, job: Job) -> "Schedule":
+    def of(cls, job: Job) -> Schedule:
         """Every length is rounded up, to whole rounds and whole iterations."""
         sweeps = job.exchange_sweeps
         thermal = min(THERMAL_ITERATIONS, math.ceil(job.thermalisation / max(sweeps, 10)))

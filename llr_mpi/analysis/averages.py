@@ -66,7 +66,7 @@ class Averages:
         repeats: list[dict[str, NDArray]],
         lengths: list[int],
         schedule: Schedule,
-    ) -> "Averages":
+    ) -> Averages:
         """From each repeat's `block_means`, which this empties, and its number of iterations."""
         blocks = {name: np.stack([r.pop(name) for r in repeats]) for name in list(repeats[0])}
         rounds = schedule.measuring_rounds, schedule.rounds_before(schedule.thermal)

@@ -63,7 +63,7 @@ class _Rows:
     density: Density
     observed: dict[str, NDArray]
 
-    def mixed(self, weights: NDArray) -> "_Rows":
+    def mixed(self, weights: NDArray) -> _Rows:
         observed = {name: weights @ values for name, values in self.observed.items()}
         return _Rows(self.density.through(weights @ self.density.a), observed)
 

@@ -20,7 +20,7 @@ class DoublePeak:
     right: float
 
     @classmethod
-    def deepest(cls, spectrum: Spectrum, closest: float = 0) -> "DoublePeak | None":
+    def deepest(cls, spectrum: Spectrum, closest: float = 0) -> DoublePeak | None:
         """Maxwell's construction on one row: where ln ρ lies furthest below its concave hull.
 
         Peaks must be further apart than `closest`.

@@ -44,7 +44,7 @@ class Quadrature:
     width: NDArray
     log_spacing: float = 0.0
 
-    def spectrum(self, density: "Density") -> Spectrum:
+    def spectrum(self, density: Density) -> Spectrum:
         log_rho = density.log_rho(self.energy) - self.log_spacing
         return Spectrum(self.energy, self.width, log_rho, density.system.terms)
 
@@ -90,10 +90,10 @@ class Density:
         at[[0, -1]] += 0.1 * (at[[1, -2]] - at[[0, -1]])  # an end may be a pole
         return np.sqrt(np.abs(np.diff(self.slope(at)[0])) * np.diff(self.knots))
 
-    def mean(self) -> "Density":
+    def mean(self) -> Density:
         return self.through(self.a.mean(axis=0, keepdims=True))
 
-    def through(self, a: NDArray) -> "Density":
+    def through(self, a: NDArray) -> Density:
         """The density with other slopes at the same centres."""
         return type(self)(self.intervals, self.system, a)
 
@@ -115,7 +115,7 @@ class Density:
         energy = ends + widths * (_PANEL_NODES - 1) / 2
         return Quadrature(energy.ravel(), (widths * _PANEL_WEIGHTS / 2).ravel())
 
-    def sharpened(self, steps: int = 1) -> "Density":
+    def sharpened(self, steps: int = 1) -> Density:
         """The density whose slopes intervals of finite width would measure as these, â.
 
         Integrating ⟨x⟩ = 0 by parts shows that an interval measures the mean of a(E₀ + x) under

@@ -113,7 +113,9 @@ class FixedCouplings:
         labels = (f"{name} at β = {self.betas[chain]}" for name in self.names)
         self.samples |= zip(labels, samples.T, strict=True)
         tau, unsure = float(self.tau[chain]), (2 / (BLOCKS * averages.repeats - 1)) ** 0.5
-        found = zip(self.names, map(Estimate, values.tolist(), errors.tolist()), strict=True)
+        found = zip(
+            self.names, map(Estimate, values.tolist(), errors.tolist(), strict=True), strict=True
+        )
         return {**dict(found), "tau": Estimate(tau, tau * unsure)}
 
     def results(self, betas: Sequence[float] = (), energies: Sequence[float] = ()) -> Results:

@@ -24,7 +24,7 @@ class Histogram:
     share: NDArray
 
     @classmethod
-    def of(cls, totals: dict[str, NDArray]) -> "Histogram":
+    def of(cls, totals: dict[str, NDArray]) -> Histogram:
         slots = totals["log_sum"]
         log_sum = np.logaddexp.reduce(slots, axis=1)
         share = np.exp(slots - np.nan_to_num(log_sum, neginf=0)[:, None]).astype(np.float32)

@@ -38,14 +38,14 @@ class Batch:
     first: int
 
     @classmethod
-    def of(cls, fields: NDArray, chains: range, energy: float) -> "Batch":
+    def of(cls, fields: NDArray, chains: range, energy: float) -> Batch:
         state = np.array([(energy, *pair) for pair in enumerate(chains)], STATE)
         return cls(fields, state, chains.start)
 
     def __len__(self) -> int:
         return len(self.state)
 
-    def __getitem__(self, part: slice) -> "Batch":
+    def __getitem__(self, part: slice) -> Batch:
         """A view of some of the chains, for one thread to work on."""
         return Batch(self.fields, self.state[part], self.first + part.start)
 
@@ -61,7 +61,7 @@ class Tables:
     bins: NDArray
     controls: NDArray
 
-    def __getitem__(self, part: slice) -> "Tables":
+    def __getitem__(self, part: slice) -> Tables:
         return Tables(self.kind, self.bins[part], self.controls[part])
 
     @property
@@ -142,7 +142,7 @@ class FirstOrder:
     @classmethod
     def near(
         cls, low: float, high: float, latent_heat: float, terms: int, ordered_phases: int = 1
-    ) -> "FirstOrder":
+    ) -> FirstOrder:
         """From bounds on β_c. The ordered phases weigh q exp((β − β_c)ΔE) times the other.
 
         A phase of weight w adds w N Δe² to C, so it counts until that is as small as exp(−10).

@@ -12,7 +12,7 @@ from mpi4py import MPI
 from numpy.typing import NDArray
 
 from llr_mpi.errors import LlrError
-from llr_mpi.parallel.world import T, World
+from llr_mpi.parallel.world import World
 
 MESSAGE_BYTES = 2**23  # bounds MPI's temporary copy, and stays far below its 2 GiB limit
 
@@ -22,10 +22,10 @@ class MpiWorld(World):
         self.comm, self.rank, self.size = comm, comm.rank, comm.size
         self.library = " ".join(MPI.Get_library_version().strip("\0").splitlines()[0].split())
 
-    def broadcast(self, value: T) -> T:
+    def broadcast[T](self, value: T) -> T:
         return self.comm.bcast(value)
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         return self.comm.gather(value) or []
 
     def maximum(self, values: NDArray) -> NDArray:

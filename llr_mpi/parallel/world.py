@@ -2,13 +2,11 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from numpy.typing import NDArray
 
 from llr_mpi.errors import LlrError
-
-T = TypeVar("T")
 
 
 class World:
@@ -16,11 +14,11 @@ class World:
     size = 1
     library = "none"
 
-    def broadcast(self, value: T) -> T:
+    def broadcast[T](self, value: T) -> T:
         """Rank 0's value."""
         return value
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Every rank's value on rank 0, and an empty list on the others."""
         return [value]
 
@@ -32,7 +30,7 @@ class World:
         """Swap the contents of a contiguous array with a neighbour that makes the same call."""
         raise ValueError("a single rank has no neighbour")
 
-    def split(self, group: int) -> "World":
+    def split(self, group: int) -> World:
         """The ranks that name the same group."""
         return self
 
@@ -40,7 +38,7 @@ class World:
         """End every rank if this one raises an error that the others do not share."""
         return contextlib.nullcontext()
 
-    def together(self, work: Callable[[], T]) -> T:
+    def together[T](self, work: Callable[[], T]) -> T:
         """Do `work` on every rank. If it raises an `LlrError` on any, raise that on all."""
         result: Any = None
         failure = None
@@ -54,7 +52,7 @@ class World:
             raise failure
         return result
 
-    def on_root(self, work: Callable[[], T]) -> T:
+    def on_root[T](self, work: Callable[[], T]) -> T:
         """Do `work` on rank 0, and give every rank its result or its `LlrError`."""
         result: Any = self.together(lambda: work() if self.rank == 0 else None)
         return self.broadcast(result)

@@ -19,7 +19,7 @@ class Peak:
     energy: float
 
     @classmethod
-    def of(cls, run: Analysis) -> "Peak | None":
+    def of(cls, run: Analysis) -> Peak | None:
         betas, e, heat = run.tails.scan
         top = highest_maximum(betas, heat)
         return None if top is None else cls(run, betas[top], e[top] * run.slopes.system.terms)

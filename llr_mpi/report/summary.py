@@ -46,7 +46,9 @@ def _levels(table: LevelTable, normalised: bool, wanted: bool) -> list[str]:
     title = f"ln ρ of {len(table.energy)} levels, {constant}"
     if not wanted or len(table.energy) > LEVEL_ROWS:
         return [f"{title}; `analyze --json` and `export` list them"]
-    rows = zip(table.energy, map(with_error, table.log_rho, table.log_rho_error), strict=True)
+    rows = zip(
+        table.energy, map(with_error, table.log_rho, table.log_rho_error, strict=True), strict=True
+    )
     return [title, *(f"{e:10.6f}  {log_rho:>18}" for e, log_rho in rows)]
 
 
@@ -74,7 +76,7 @@ def budget_rows(results: Results) -> list[list[str]]:
 def columns(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
-        "  ".join(["", row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
+        "  ".join(["", row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=True)])
         for row in rows
     ]
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +17,6 @@ from llr_mpi.sampling.choice import hot_starts, method_of
 from llr_mpi.sampling.exchange import Exchange
 from llr_mpi.schedule import Schedule
 from llr_mpi.vector.random import repeat_key
-
-T = TypeVar("T")
 
 ENTRY, MAIN = range(2)  # the stages, each with its own random numbers
 ENTRY_SWEEPS, ENTRY_ROUNDS = 4, 2500
@@ -71,7 +68,7 @@ class Chains:
     def restore(self, chain: int, configuration: NDArray) -> None:
         self.model.restore(self.batch, chain, configuration)
 
-    def _on_threads(self, work: Callable[[slice], T]) -> list[T]:
+    def _on_threads[T](self, work: Callable[[slice], T]) -> list[T]:
         with self.meter.timing("kernel"):
             others = [self._pool.submit(work, part) for part in self._parts[1:]]
             return [work(self._parts[0]), *(other.result() for other in others)]

@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from llr_mpi.errors import InputError, LlrError
 from llr_mpi.goal import Pursuit
@@ -15,8 +15,6 @@ from llr_mpi.schedule import Schedule
 from llr_mpi.storage import files
 from llr_mpi.table import Table
 
-T = TypeVar("T")
-
 
 class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -24,10 +22,10 @@ class Folder:
         self.job_path = self.path / "run.json"
         self.goal_path = self.path / "goal.json"
 
-    def pilot(self, number: int) -> "Folder":
+    def pilot(self, number: int) -> Folder:
         return Folder(self.path / f"pilot-{number}")
 
-    def current(self) -> "Folder":
+    def current(self) -> Folder:
         """This folder or, until the main run of a `target_error` begins, its latest pilot."""
         pilots = [] if os.path.exists(self.job_path) else self._find("pilot-[0-9]/run.json")
         return self.pilot(len(pilots)) if pilots else self
@@ -68,7 +66,7 @@ class Folder:
         stored = set(self.stored_repeats())
         return [k for k in repeats if not (k in stored and self.is_finished(job, k))]
 
-    def _read(self, path: Path, parse: Callable[[dict[str, Any]], T]) -> T:
+    def _read[T](self, path: Path, parse: Callable[[dict[str, Any]], T]) -> T:
         try:
             stored = json.loads(path.read_bytes())
             files.check_version(path, stored["format_version"])
@@ -78,7 +76,7 @@ class Folder:
                 raise InputError(f"{self.path} has only a pilot so far; run the job") from None
             reason = f"cannot read {path.name}: {error.strerror}"
             raise InputError(f"{self.path} holds no run ({reason})") from None
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(
                 f"{path} is damaged, or not from llr-mpi. Move it away and run the job again"
             ) from None

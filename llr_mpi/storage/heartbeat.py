@@ -20,7 +20,7 @@ class Heartbeat(NamedTuple):
     pid: int
 
     @classmethod
-    def now(cls, round_: int, round_seconds: float, running: bool) -> "Heartbeat":
+    def now(cls, round_: int, round_seconds: float, running: bool) -> Heartbeat:
         return cls(round_, round_seconds, running, time.time(), platform.node(), os.getpid())
 
     def alive(self) -> bool:

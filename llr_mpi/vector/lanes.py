@@ -46,7 +46,7 @@ class Vector(types.Type):
     def llvm(self) -> Any:
         return ir.VectorType(ELEMENTS[self.scalar], self.lanes)
 
-    def of(self, scalar: Any) -> "Vector":
+    def of(self, scalar: Any) -> Vector:
         return Vector(scalar, self.cuts)
 
 
