@@ -42,6 +42,7 @@ def potts(folder: Path) -> None:
     job, runs = llr_mpi.load_job("jobs/potts-10.yaml").model_dump(exclude_unset=True), []
     for extent in (16, 20, 24, 32, 40, 48):
         keys = {"lattice": [extent] * 2, "sweeps": max(10**6, 1000 * extent**2), "seed": extent}
+        keys["repeats"] = 32  # with few, the errors are too unsure to weigh a fit
         llr_mpi.run(job | keys, out := folder / f"potts-{extent}", threads=1, quiet=True)
         results = llr_mpi.analyze(out)
         peak = results.specific_heat_peak
