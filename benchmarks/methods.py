@@ -36,18 +36,20 @@ def settings(system: dict, beta: float, span: list[float], **tunings: dict) -> t
 
 
 REFLECTING = {"overrelaxation": 3, "exchange_sweeps": 12, "iteration_sweeps": 96}
+LLR = REFLECTING | {"sweeps": 2000, "estimate": "combined"}
 ALONE = {"overrelaxation": 3, "sweeps": 80000}
+SEARCHING = ALONE | {"sweeps": 300000, "repeats": 16}  # finding the weights takes 1e5 sweeps
 SYSTEMS = {
     "u1-8": settings(
         {"model": "u1", "lattice": [8] * 4},
         *(1.0074, [0.55, 0.69]),
-        llr={"intervals": 40, "sweeps": 2000, **REFLECTING},
-        llr_packed={"intervals": bundled("u1-8-packed")["intervals"], "sweeps": 2000, **REFLECTING},
+        llr={"intervals": 40, **LLR},
+        llr_packed={"intervals": bundled("u1-8-packed")["intervals"], **LLR},
         canonical=ALONE,
         canonical_heat_bath=ALONE | {"update": "heat-bath"},
-        multicanonical=ALONE,
+        multicanonical=SEARCHING,
         multicanonical_windows={"intervals": 6, "sweeps": 13000, **REFLECTING},
-        wang_landau=ALONE,
+        wang_landau=SEARCHING,
     ),
     "u1-12": (
         1.0102,

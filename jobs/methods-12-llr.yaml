@@ -7,4 +7,5 @@ repeats: 8
 sweeps: 12000
 overrelaxation: 2
 exchange_sweeps: 9
+estimate: combined
 seed: 1
