@@ -63,7 +63,7 @@ SYSTEMS = {
         llr_wide={"intervals": 8, "sweeps": 64000, "exchange_sweeps": 50},
         canonical={"sweeps": 1500000, "repeats": 16},
         multicanonical={"sweeps": 500000},
-        multicanonical_metropolis={"sweeps": 500000, "update": "metropolis"},
+        multicanonical_metropolis={"sweeps": 2000000, "repeats": 16, "update": "metropolis"},
         wang_landau={"sweeps": 500000},
     ),
 }
