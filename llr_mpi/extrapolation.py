@@ -78,9 +78,21 @@ def _over_volumes(runs: list[Run], results: list[Results] | None) -> Extrapolati
         latent = Estimate(2 * root, height.error and height.error / root)
     elif height:
         notes.append("Withheld: the latent heat from C/N, which tends to zero within its error.")
+    if _disagree(latent, limits["latent_heat"]):
+        limits["latent_heat"] = None
+        notes.append(
+            "Withheld: the limit of the distance between the peaks, as it is not the latent heat "
+            "from C/N. Where the peaks are skewed, it converges more slowly than 1/V."
+        )
     if lattices and not _one_shape(np.array(lattices)):
         notes.append("The lattices differ in shape. If their time extents do, so may their β_c.")
     return Extrapolation("1/V", limits[PEAK], latent, limits, series, notes)
+
+
+def _disagree(one: Estimate | None, other: Estimate | None) -> bool:
+    if not (one and one.error and other and other.error):
+        return False
+    return abs(one.value - other.value) > 3 * math.hypot(one.error, other.error)
 
 
 def _one_shape(lattices: np.ndarray) -> bool:

@@ -66,6 +66,20 @@ def test_volumes_go_to_the_known_limit(tmp_path):
             llr_mpi.extrapolate(wrong)
 
 
+def test_a_distance_of_the_peaks_that_tends_elsewhere_is_withheld(tmp_path, monkeypatch):
+    points = extrapolation._points
+
+    def skewed(results):
+        found = points(results)
+        return found | {"latent_heat": (1.03 * found["latent_heat"][0], found["latent_heat"][1])}
+
+    monkeypatch.setattr(extrapolation, "_points", skewed)
+    found = llr_mpi.extrapolate([first_order(tmp_path, extent, 8) for extent in (8, 10, 12)])
+    assert found.limits["latent_heat"] is None
+    assert any("distance between the peaks" in note for note in found.notes)
+    assert found.latent_heat.value == pytest.approx(0.1, abs=3e-4)
+
+
 def test_tables_of_one_repeat_give_a_limit_without_an_error(tmp_path):
     found = llr_mpi.extrapolate([first_order(tmp_path, extent, 1) for extent in (8, 10, 12, 14)])
     assert (found.beta_c.value, found.beta_c.error) == (pytest.approx(BETA, abs=3e-5), None)
