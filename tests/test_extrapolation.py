@@ -74,7 +74,7 @@ def test_a_distance_of_the_peaks_that_tends_elsewhere_is_withheld(tmp_path, monk
         return found | {"latent_heat": (1.03 * found["latent_heat"][0], found["latent_heat"][1])}
 
     monkeypatch.setattr(extrapolation, "_points", skewed)
-    found = llr_mpi.extrapolate([first_order(tmp_path, extent, 8) for extent in (8, 10, 12)])
+    found = llr_mpi.extrapolate([first_order(tmp_path, extent) for extent in range(8, 17, 2)])
     assert found.limits["latent_heat"] is None
     assert any("distance between the peaks" in note for note in found.notes)
     assert found.latent_heat.value == pytest.approx(0.1, abs=3e-4)
