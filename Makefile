@@ -29,6 +29,7 @@ lint: $(VENV)/installed
 
 bench: $(VENV)/installed
 	$(VENV)/bin/python -m benchmarks.kernel
+	$(VENV)/bin/python -m benchmarks.variance
 	$(VENV)/bin/python -m benchmarks.commands
 
 scaling: $(VENV)/installed

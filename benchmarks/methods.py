@@ -39,6 +39,7 @@ REFLECTING = {"overrelaxation": 3, "exchange_sweeps": 12, "iteration_sweeps": 96
 LLR = REFLECTING | {"sweeps": 2000, "estimate": "combined"}
 ALONE = {"overrelaxation": 3, "sweeps": 80000}
 SEARCHING = ALONE | {"sweeps": 300000, "repeats": 16}  # finding the weights takes 1e5 sweeps
+LONGER = {"sweeps": 10**6, "repeats": 6, "seed": 2}
 SYSTEMS = {
     "u1-8": settings(
         {"model": "u1", "lattice": [8] * 4},
@@ -54,7 +55,7 @@ SYSTEMS = {
     "u1-12": (
         1.0102,
         {name: bundled(f"methods-12-{name}") for name in ("llr", "multicanonical", "heat-bath")}
-        | {"wang_landau": bundled("methods-12-multicanonical", method="wang-landau", seed=2)},
+        | {"wang_landau": bundled("methods-12-multicanonical", method="wang-landau", **LONGER)},
     ),
     "potts-32": settings(
         {"model": "potts", "states": 10, "lattice": [32, 32], "iteration_sweeps": 1000},
