@@ -133,3 +133,12 @@ def test_every_format_of_an_imported_table_opens(version):
     """Its coupling is 2e."""
     found = llr_mpi.analyze(FORMATS / str(version) / "table", [1.11]).couplings[0]
     assert (found.energy.value, found.specific_heat.value) == pytest.approx((0.555, 0.5))
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_every_format_of_a_pilot_leads_on_to_its_target(tmp_path, version):
+    out = shutil.copytree(FORMATS / str(version) / "goal", tmp_path / "out")
+    pilot = snapshot(out / "pilot-1")
+    llr_mpi.run(out / "job.yaml", out, quiet=True)
+    assert snapshot(out / "pilot-1") == pilot
+    assert llr_mpi.analyze(out).specific_heat_peak.beta.error < 0.01

@@ -1,0 +1,3 @@
+model: ising
+lattice: [4, 4]
+target_error: 0.01
