@@ -15,6 +15,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import llr_mpi
+from llr_mpi.planning.stages import TUNED
 from llr_mpi.report import figures, pulls
 from llr_mpi.report.summary import estimate_text
 from llr_mpi.results import Repeats
@@ -35,8 +36,8 @@ def settings(system: dict, beta: float, span: list[float], **tunings: dict) -> t
     return beta, jobs
 
 
-REFLECTING = {"overrelaxation": 3, "exchange_sweeps": 12, "iteration_sweeps": 96}
-LLR = REFLECTING | {"sweeps": 2000, "estimate": "combined"}
+LLR = TUNED | {"sweeps": 2000}
+WINDOWS = TUNED | {"sweeps": 13000, "estimate": "robbins-monro"}
 ALONE = {"overrelaxation": 3, "sweeps": 80000}
 SEARCHING = ALONE | {"sweeps": 300000, "repeats": 16}  # finding the weights takes 1e5 sweeps
 LONGER = {"sweeps": 10**6, "repeats": 6, "seed": 2}
@@ -49,7 +50,7 @@ SYSTEMS = {
         canonical=ALONE,
         canonical_heat_bath=ALONE | {"update": "heat-bath"},
         multicanonical=SEARCHING,
-        multicanonical_windows={"intervals": 6, "sweeps": 13000, **REFLECTING},
+        multicanonical_windows={"intervals": 6, **WINDOWS},
         wang_landau=SEARCHING,
     ),
     "u1-12": (
