@@ -41,6 +41,7 @@ WINDOWS = TUNED | {"sweeps": 13000, "estimate": "robbins-monro"}
 ALONE = {"overrelaxation": 3, "sweeps": 80000}
 SEARCHING = ALONE | {"sweeps": 300000, "repeats": 16}  # finding the weights takes 1e5 sweeps
 LONGER = {"sweeps": 10**6, "repeats": 6, "seed": 2}
+METROPOLIS = ALONE | {"update": "metropolis", "betas": [1.0102], "sweeps": 600000}
 SYSTEMS = {
     "u1-8": settings(
         {"model": "u1", "lattice": [8] * 4},
@@ -56,6 +57,7 @@ SYSTEMS = {
     "u1-12": (
         1.0102,
         {name: bundled(f"methods-12-{name}") for name in ("llr", "multicanonical", "heat-bath")}
+        | {"canonical": bundled("methods-12-heat-bath", **METROPOLIS)}
         | {"wang_landau": bundled("methods-12-multicanonical", method="wang-landau", **LONGER)},
     ),
     "potts-32": settings(
